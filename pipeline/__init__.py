@@ -1,0 +1,20 @@
+"""Fordo turns customers' messages into validated JSON. The names exported here are its whole public Python interface."""
+
+from typing import TYPE_CHECKING
+
+from pipeline.errors import FordoError
+from pipeline.records import DeadLetter, Error, Result
+
+if TYPE_CHECKING:
+    from pipeline.extract import Extractor
+
+__all__ = ["DeadLetter", "Error", "Extractor", "FordoError", "Result"]
+
+
+def __getattr__(name: str) -> object:
+    # Imported on demand, so that the lower parts load without the models' libraries.
+    if name == "Extractor":
+        from pipeline.extract import Extractor
+
+        return Extractor
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

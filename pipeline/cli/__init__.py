@@ -1,0 +1,21 @@
+"""The `fordo` command. Each command imports its heavy parts when it runs, so that the others start quickly."""
+
+import sys
+
+import typer
+
+from pipeline.errors import FordoError
+
+app = typer.Typer(
+    help="Turn customers' chat messages into validated orders.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except FordoError as error:
+        sys.exit(f"fordo: {error}")

@@ -1,0 +1,123 @@
+"""From the bytes that a producer sent to a message, or to the reason why they hold none."""
+
+import base64
+import hashlib
+from dataclasses import dataclass, field, replace
+
+import orjson
+
+from pipeline.records import Error, Json
+
+MAX_TEXT_LENGTH = 8_000
+MAX_DEPTH = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    """A record as it came."""
+
+    value: bytes | None
+    key: bytes | None = None
+    headers: tuple[tuple[bytes, bytes | None], ...] = ()
+
+    def to_dict(self) -> Json:
+        headers = [{"key": _pack(key), "value": _pack(value)} for key, value in self.headers]
+        return {"key": _pack(self.key), "value": _pack(self.value), "headers": headers}
+
+    @classmethod
+    def from_dict(cls, packed: Json) -> "Original":
+        headers = tuple((_unpack(header["key"]) or b"", _unpack(header["value"])) for header in packed["headers"])
+        return cls(_unpack(packed["value"]), _unpack(packed["key"]), headers)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    """What the attempt loop takes. With an `error` it becomes a dead letter, and no backend sees it."""
+
+    id: str
+    uid: str
+    original: Original
+    source: Json
+    text: str = ""
+    meta: Json = field(default_factory=dict)
+    replays: int = 0
+    error: Error | None = None
+
+
+def make_uid(*origin: object) -> str:
+    """Hash where a message first came from into 16 letters and digits."""
+    digest = hashlib.blake2b(repr(origin).encode(), digest_size=10).digest()
+    return base64.b32encode(digest).decode().lower()
+
+
+def decode(original: Original, uid: str, source: Json) -> Message:
+    """Read a value that is UTF-8 text, or a JSON object with `text` and an optional `id` and `meta`."""
+    message = Message(id=uid, uid=uid, original=original, source=source)
+    if original.value is None:
+        return refuse(message, "bad_input", "the record has no value (a tombstone)")
+    try:
+        text = original.value.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        return refuse(message, "bad_input", f"the value is not UTF-8 (byte {error.start})")
+    if not text.lstrip().startswith("{"):
+        return with_text(message, text)
+    try:
+        envelope = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        return refuse(message, "bad_input", f"the value starts as JSON and does not parse: {error.msg}")
+    return _from_envelope(message, envelope)
+
+
+def with_text(message: Message, text: str) -> Message:
+    if len(text) > MAX_TEXT_LENGTH:
+        return refuse(message, "too_large", f"the text has {len(text)} characters; the limit is {MAX_TEXT_LENGTH}")
+    if not text.strip():
+        return refuse(message, "bad_input", "the text is empty")
+    return replace(message, text=text)
+
+
+def refuse(message: Message, code: str, cause: str) -> Message:
+    return replace(message, error=Error(code, "input", None, cause))
+
+
+def is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        level = [child for children in nested for child in children if isinstance(child, dict | list)]
+        if not level:
+            return False
+    return True
+
+
+def _from_envelope(message: Message, envelope: Json) -> Message:
+    label, meta, text = envelope.get("id"), envelope.get("meta"), envelope.get("text")
+    if label is not None:
+        if type(label) not in (str, int):
+            return refuse(message, "bad_input", "`id` must be a string or a whole number")
+        message = replace(message, id=str(label) or message.uid)
+    if is_too_deep(envelope):
+        return refuse(message, "too_large", f"the JSON is nested more than {MAX_DEPTH} levels deep")
+    if meta is not None:
+        if not isinstance(meta, dict):
+            return refuse(message, "bad_input", "`meta` must be an object")
+        message = replace(message, meta=meta)
+    if not isinstance(text, str):
+        return refuse(message, "bad_input", "the JSON object has no string `text`")
+    return with_text(message, text)
+
+
+def _pack(data: bytes | None) -> Json | None:
+    """Keep bytes readable where they are text, at no more than base64's cost."""
+    if data is None:
+        return None
+    text = data.decode(errors="replace")
+    if text.encode() == data and len(orjson.dumps(text)) <= len(data) * 4 // 3 + 64:
+        return {"text": text}
+    return {"base64": base64.b64encode(data).decode()}
+
+
+def _unpack(packed: Json | None) -> bytes | None:
+    if packed is None:
+        return None
+    return str(packed["text"]).encode() if "text" in packed else base64.b64decode(packed["base64"])

@@ -1,0 +1,112 @@
+"""The values that leave Fordo: results and dead letters, as `schemas/` describes them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import orjson
+
+FORMAT = 1
+
+Json: TypeAlias = dict[str, Any]
+Origin: TypeAlias = Literal["message", "derived", "model", "default", "catalogue", "person"]
+Layer: TypeAlias = Literal["input", "syntax", "shape", "meaning", "backend"]
+
+# What the message itself rules out, in the order in which a dead letter lists it. No retry may overturn these.
+VERDICTS = ("not_an_order", "multiple_items", "conflict", "ambiguous_field", "schema", "missing_field")
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A piece of the message. Offsets count code points of the text as it came."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    origin: Origin
+    spans: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Error:
+    """One fault of a message or of an answer. `field` is a JSON Pointer, or None for the whole."""
+
+    code: str
+    layer: Layer
+    field: str | None
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    backend: str
+    model: str
+    prompt: str | None
+    repairs: tuple[str, ...]
+    errors: tuple[Error, ...]
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class TracedAttempt(Attempt):
+    """An attempt with its raw answer, which only a dead letter may hold."""
+
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    attempts: int
+    input_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class TaskId:
+    name: str
+    version: int
+    digest: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    format: int = FORMAT
+    id: str
+    uid: str
+    task: TaskId
+    evidence: dict[str, Evidence]
+    attempts: tuple[Attempt, ...]
+    usage: Usage
+    source: Json
+    replays: int
+    meta: Json
+
+    def to_json(self) -> bytes:
+        return orjson.dumps(self)
+
+    def to_dict(self) -> Json:
+        record: Json = orjson.loads(self.to_json())
+        return record
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result(Record):
+    data: Json
+    confidence: float | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DeadLetter(Record):
+    errors: tuple[Error, ...]
+    partial: Json
+    original: Json
+    question: str | None = None
+
+    @property
+    def reason(self) -> str:
+        return self.errors[0].code
