@@ -1,0 +1,114 @@
+"""The place table, looked up by any spelling, with a case ending or a typing slip."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from pipeline.text.lexicon import WORDS, read_rows
+from pipeline.text.normal import normalise
+from pipeline.text.sounds import spelling_key
+from pipeline.text.tokens import tokenise
+
+DIVISION_OF = {name: row["division"] for row in read_rows("divisions.tsv") for name in row["districts"].split()}
+_KINDS = ("district", "upazila", "area")
+_MAX_NAME_LENGTH = 40
+_MIN_FOLDED_LENGTH = 5  # shorter names must be spelt as listed: folded, "bhola" would be "bola"
+_MIN_SLIP_LENGTH = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """All that one name can mean. `usual` is the district that it means alone, if it has one."""
+
+    districts: tuple[str, ...]
+    kind: str
+    usual: str | None
+    exact: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class _Index:
+    spelt: dict[str, Entry]
+    folded: dict[str, Entry]
+    first_words: frozenset[str]
+    by_initial: dict[str, list[str]]
+
+
+def district_of(spelling: str) -> str | None:
+    """The district that a whole name means, if it means one."""
+    entry = look_up(_squeeze(spelling)) if spelling.strip() else None
+    return entry.usual if entry and entry.exact else None
+
+
+@lru_cache(maxsize=50_000)
+def may_begin_name(word: str) -> bool:
+    """Whether a longer name could go on after this word, as in "cox bazar" or "narayan ganj"."""
+    return spelling_key(word) in _index().first_words
+
+
+@lru_cache(maxsize=50_000)
+def look_up(name: str) -> Entry | None:
+    """Look up a normalised name that has no spaces."""
+    if not name or len(name) > _MAX_NAME_LENGTH:
+        return None
+    index = _index()
+    stems = [name, *sorted((name.removesuffix(e) for e in WORDS["place_ending"] if name.endswith(e)), reverse=True)]
+    keys = [spelling_key(stem) for stem in stems]
+    for stem, key in zip(stems, keys, strict=True):
+        if entry := index.spelt.get(stem) or index.folded.get(key):
+            return entry
+    slips = {index.folded[near] for key in keys for near in _one_slip_from(key)}
+    districts = tuple(sorted({district for entry in slips for district in entry.districts}))
+    usual = {entry.usual for entry in slips}
+    kind = min((entry.kind for entry in slips), key=_KINDS.index, default="")
+    return Entry(districts, kind, usual.pop() if len(usual) == 1 else None, exact=False) if slips else None
+
+
+def _one_slip_from(key: str) -> list[str]:
+    if len(key) < _MIN_SLIP_LENGTH - 1:
+        return []
+    names = _index().by_initial.get(key[0], [])
+    return [name for name, _, _ in process.extract(key, names, scorer=OSA.distance, score_cutoff=1)]
+
+
+@cache
+def _index() -> _Index:
+    spelt: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+    folded: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+    for row in read_rows("places.tsv"):
+        for name in map(_squeeze, row["names"].split("|")):
+            spelt[name].add((row["district"], row["kind"]))
+            if len(key := spelling_key(name)) >= _MIN_FOLDED_LENGTH:
+                folded[key].add((row["district"], row["kind"]))
+    entries = {key: _entry(rows) for key, rows in folded.items()}
+    by_initial = defaultdict(list)
+    for key, entry in entries.items():
+        if _is_distinctive(key, entry):
+            by_initial[key[0]].append(key)
+    keys = {spelling_key(name) for name in spelt}
+    first_words = frozenset(key[:cut] for key in keys for cut in range(1, len(key)))
+    return _Index({name: _entry(rows) for name, rows in spelt.items()}, entries, first_words, by_initial)
+
+
+def _entry(rows: set[tuple[str, str]]) -> Entry:
+    districts = tuple(sorted({district for district, _ in rows}))
+    kind = min((kind for _, kind in rows), key=_KINDS.index)
+    named = [district for district, kind in rows if kind == "district"]
+    # A Dhaka area outweighs an upazila of its name, but not another city's area.
+    if not named and [district for district, kind in rows if kind == "area"] == ["ঢাকা"]:
+        named, kind = ["ঢাকা"], "area"
+    usual = named or districts
+    return Entry(districts, kind, usual[0] if len(usual) == 1 else None)
+
+
+def _is_distinctive(key: str, entry: Entry) -> bool:
+    """Whether a name one letter off is still this one. Many villages are one letter from some -pur."""
+    stem = min((key.removesuffix(suffix) for suffix in WORDS["place_suffix"]), key=len)
+    return len(key if entry.kind == "district" else stem) >= _MIN_SLIP_LENGTH
+
+
+def _squeeze(name: str) -> str:
+    return "".join(token.text for token in tokenise(normalise(name).text) if token.text[0].isalnum())
