@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from dataclasses import dataclass, field, replace
 
 import orjson
@@ -10,6 +11,10 @@ from pipeline.records import Error, Json
 
 MAX_TEXT_LENGTH = 8_000
 MAX_DEPTH = 32
+_TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep"
+
+# "{urgent} 2 ta saree" is a customer's text. What opens with a key is a producer's JSON, whole or broken.
+_OPENS_AS_JSON = re.compile(r"""\s*(?:\[\s*)?\{\s*(?:["'][^"'\n]*(?:["']\s*(?::|$)|$)|(?:text|id|meta)\s*:|\}?\s*$)""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +64,16 @@ def decode(original: Original, uid: str, source: Json) -> Message:
         text = original.value.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         return refuse(message, "bad_input", f"the value is not UTF-8 (byte {error.start})")
-    if not text.lstrip().startswith("{"):
+    if not _OPENS_AS_JSON.match(text):
         return with_text(message, text)
     try:
         envelope = orjson.loads(text)
     except orjson.JSONDecodeError as error:
+        if "depth" in error.msg:
+            return refuse(message, "too_large", _TOO_DEEP)
         return refuse(message, "bad_input", f"the value starts as JSON and does not parse: {error.msg}")
+    if not isinstance(envelope, dict):
+        return refuse(message, "bad_input", "the value is a JSON array; send each message as an object of its own")
     return _from_envelope(message, envelope)
 
 
@@ -97,7 +106,7 @@ def _from_envelope(message: Message, envelope: Json) -> Message:
             return refuse(message, "bad_input", "`id` must be a string or a whole number")
         message = replace(message, id=str(label) or message.uid)
     if is_too_deep(envelope):
-        return refuse(message, "too_large", f"the JSON is nested more than {MAX_DEPTH} levels deep")
+        return refuse(message, "too_large", _TOO_DEEP)
     if meta is not None:
         if not isinstance(meta, dict):
             return refuse(message, "bad_input", "`meta` must be an object")

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from pipeline.cli.extract import extract
 from pipeline.errors import FordoError
 
 app = typer.Typer(
@@ -12,6 +13,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(extract)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
 
 
 def main() -> None:

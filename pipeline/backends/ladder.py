@@ -1,0 +1,26 @@
+"""From backends' names to backends. Each is imported only when it is named, since most bring a heavy library."""
+
+from pathlib import Path
+
+from pipeline.backends.base import Backend
+from pipeline.errors import FordoError
+from pipeline.settings import Settings
+from pipeline.tasks import Task
+
+
+def load_ladder(task: Task, settings: Settings) -> list[Backend]:
+    names = settings.backend or ["reader" if task.reader else "local"]
+    return [_load(name, task, settings) for name in names]
+
+
+def _load(name: str, task: Task, settings: Settings) -> Backend:
+    kind, _, model = name.partition(":")
+    if kind == "reader":
+        from pipeline.backends.reader import load_reader
+
+        return load_reader(task, Path(model) if model else None, settings)
+    if name == "first":
+        from pipeline.backends.first import FirstCandidate
+
+        return FirstCandidate(task)
+    raise FordoError(f"unknown backend {name}; there are reader and first")

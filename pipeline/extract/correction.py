@@ -1,0 +1,68 @@
+"""A person's values, laid over what a dead letter had settled."""
+
+import copy
+from typing import Any
+
+from pipeline import pointers
+from pipeline.errors import FordoError
+from pipeline.extract.shape import missing
+from pipeline.records import Error, Evidence, Json, Span
+from pipeline.rules.draft import Draft
+from pipeline.tasks import Field, Task
+
+
+def corrected_draft(letter: Json, values: Json, task: Task) -> Draft:
+    data = copy.deepcopy(letter.get("partial", {}))
+    evidence = {
+        pointer: Evidence(entry["origin"], tuple(Span(s["text"], s["start"], s["end"]) for s in entry["spans"]))
+        for pointer, entry in letter.get("evidence", {}).items()
+        if pointers.has(data, pointer)
+    }
+    for name, value in values.items():
+        pointer = name if name.startswith("/") else f"/{name}"
+        field = task.field_at(pointer)
+        if field is None:
+            raise FordoError(f"the task {task.id.name} has no field {name}; it has {', '.join(task.root.properties)}")
+        _put(data, pointer, copy.deepcopy(value), task)
+        evidence = {place: entry for place, entry in evidence.items() if not pointers.is_within(place, pointer)}
+        evidence |= dict.fromkeys(_leaves(value, field, pointer), Evidence("person"))
+    return Draft(data, evidence, _still_open(letter, data, task))
+
+
+def _still_open(letter: Json, data: Json, task: Task) -> tuple[Error, ...]:
+    """What was in doubt stays so until the person gives it: no default may slip in."""
+    errors = [Error(e["code"], e["layer"], e["field"], e["message"]) for e in letter.get("errors", ())]
+    if any(error.field is None for error in errors):
+        needed = (name for name, field in task.root.properties.items() if field.required and not field.nullable)
+        errors = [missing(pointers.join("", name)) for name in needed] + errors
+    first: dict[str, Error] = {}
+    for error in errors:
+        if error.field and task.field_at(error.field) and not pointers.has(data, error.field):
+            outer = error.field.rpartition("/")[0]
+            if pointers.has(data, outer):
+                first.setdefault(error.field, error)
+    return tuple(first.values())
+
+
+def _put(data: Any, pointer: str, value: Any, task: Task) -> None:
+    outer, name = pointer.rpartition("/")[0], pointers.split(pointer)[-1]
+    if not pointers.has(data, outer) or pointers.get(data, outer) is None:
+        field = task.field_at(outer)
+        _put(data, outer, [] if field and field.items else {}, task)
+    parent = pointers.get(data, outer)
+    if isinstance(parent, dict):
+        parent[name] = value
+    elif isinstance(parent, list) and int(name) <= len(parent):
+        parent[int(name) : int(name) + 1] = [value]
+    else:
+        raise FordoError(f"{pointer} cannot be set: give the entries of {outer} in order, from 0")
+
+
+def _leaves(value: Any, field: Field, pointer: str) -> list[str]:
+    if isinstance(value, dict) and field.properties:
+        parts = [(name, value[name], child) for name, child in field.properties.items() if name in value]
+    elif isinstance(value, list) and field.items and field.items.properties:
+        parts = [(str(index), item, field.items) for index, item in enumerate(value)]
+    else:
+        return [] if value is None else [pointer]
+    return [leaf for name, part, child in parts for leaf in _leaves(part, child, pointers.join(pointer, name))]

@@ -1,0 +1,150 @@
+"""The one attempt loop, which the command, the worker and Python callers share."""
+
+import itertools
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import orjson
+
+from pipeline.backends.base import Answer, Backend
+from pipeline.backends.ladder import load_ladder
+from pipeline.errors import BackendUnavailableError
+from pipeline.extract.case import Case
+from pipeline.extract.correction import corrected_draft
+from pipeline.extract.user_rules import load_rule
+from pipeline.extract.validation import settle
+from pipeline.messages import Message, Original, decode, make_uid
+from pipeline.records import Attempt, DeadLetter, Error, Json, Result
+from pipeline.rules.draft import Draft
+from pipeline.settings import Settings, load_settings
+from pipeline.tasks import load_task
+from pipeline.text import find
+
+BATCH_SIZE = 64
+
+
+class Extractor:
+    """Turns messages into results or dead letters. Keyword arguments are the settings, named as in a TOML file."""
+
+    def __init__(
+        self, task: str | Path | None = None, backend: str | Sequence[str] | None = None, **settings: Any
+    ) -> None:
+        self._load(load_settings(task=task and str(task), backend=backend, **settings))
+
+    @classmethod
+    def from_settings(cls, settings: Settings, ladder: Sequence[Backend] | None = None) -> Self:
+        """`ladder` stands in for the backends that the settings name; an empty one serves for corrections alone."""
+        extractor = cls.__new__(cls)
+        extractor._load(settings, ladder)
+        return extractor
+
+    def _load(self, settings: Settings, ladder: Sequence[Backend] | None = None) -> None:
+        self.task = load_task(settings.task)
+        self._settings = settings
+        self._rules = [load_rule(name) for name in settings.rule]
+        self._ladder = load_ladder(self.task, settings) if ladder is None else ladder
+
+    def extract(self, texts: Iterable[str | Json] | str) -> list[Result | DeadLetter]:
+        """One record for each text, or for each object with `text`, `id` and `meta`, in order."""
+        messages = itertools.starmap(_as_message, enumerate([texts] if isinstance(texts, str | dict) else texts))
+        records = []
+        while batch := list(itertools.islice(messages, BATCH_SIZE)):
+            records += self.process(batch)
+        return records
+
+    def process(self, messages: Sequence[Message]) -> list[Result | DeadLetter]:
+        """One record for each message, in order. Only `BackendUnavailableError` is raised."""
+        cases = [_open(message) for message in messages]
+        for backend in self._ladder:
+            waiting = cases
+            for retry in range(1 + self._settings.retries if backend.learns_from_errors else 1):
+                waiting = [case for case in waiting if case.is_open and self._can_afford(case)]
+                if waiting:
+                    self._attempt(backend, waiting, retry > 0)
+                # A model that gave the same answer twice would give it a third time.
+                waiting = [case for case in waiting if case.is_open and not _is_stuck(case, retry)]
+        return [case.record(self.task.id) for case in cases]
+
+    def correct(self, message: Message, letter: Json, values: Json) -> Result | DeadLetter:
+        """Lay a person's values, by name or pointer, over a letter's `partial`. The schema and the rules still hold.
+
+        Raises `FordoError` for a field that the task does not have.
+        """
+        draft = corrected_draft(letter, values, self.task)
+        case = Case(message, answers=[draft])
+        try:
+            case.draft = self._settle(draft, message)
+            case.errors = case.draft.errors
+        except BackendUnavailableError:
+            raise
+        except Exception as exception:
+            case.draft = draft
+            case.crash(exception)
+        case.attempts.append(Attempt("person", "person", None, (), case.errors, 0, 0, 0.0))
+        return case.record(self.task.id)
+
+    def _can_afford(self, case: Case) -> bool:
+        if not case.attempts:
+            return True
+        spent, budget = case.usage.input_tokens + case.usage.output_tokens, self._settings.token_budget
+        if spent >= budget:
+            case.errors = (Error("budget", "backend", None, f"spent {spent} tokens of {budget}"), *case.errors)
+        return spent < budget
+
+    def _attempt(self, backend: Backend, cases: Sequence[Case], retry: bool) -> None:
+        started = time.perf_counter()
+        try:
+            answered = list(zip(cases, backend.answer([case.request(retry) for case in cases]), strict=True))
+        except BackendUnavailableError:
+            raise
+        except Exception as exception:
+            if len(cases) == 1:
+                return cases[0].crash(exception)
+            for case in cases:
+                self._attempt(backend, [case], retry)
+            return None
+        seconds = (time.perf_counter() - started) / len(cases)
+        for case, answer in answered:
+            try:
+                case.note(backend, answer, *self._judge(case, answer), seconds)
+            except BackendUnavailableError:
+                raise
+            except Exception as exception:
+                case.crash(exception)
+                case.note(backend, answer, Draft(errors=case.errors), (), seconds)
+        return None
+
+    def _judge(self, case: Case, answer: Answer) -> tuple[Draft, tuple[str, ...]]:
+        if answer.error:
+            return Draft(errors=(answer.error,)), ()
+        assert isinstance(answer.content, Draft)
+        return self._settle(answer.content, case.message), ()
+
+    def _settle(self, draft: Draft, message: Message) -> Draft:
+        # Every draft passes here, with its unmentioned fields still absent.
+        return settle(draft, message, self.task, self._rules)
+
+
+def _open(message: Message) -> Case:
+    if message.error:
+        return Case(message, errors=(message.error,))
+    case = Case(message)
+    try:
+        case.findings = find(message.text)
+    except Exception as exception:
+        case.crash(exception)
+    return case
+
+
+def _is_stuck(case: Case, retry: int) -> bool:
+    """Whether the backend refused, or repeated one of its own earlier answers."""
+    return case.errors[0].code == "refused" or case.answers[-1] in case.answers[-1 - retry : -1]
+
+
+def _as_message(index: int, text: str | Json) -> Message:
+    value = (
+        text.encode(errors="surrogatepass") if isinstance(text, str) else None if text is None else orjson.dumps(text)
+    )
+    return decode(Original(value), make_uid(value, index), {"index": index, "part": 0})
