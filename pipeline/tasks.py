@@ -1,7 +1,6 @@
 """A task is one JSON Schema file. Its `x-fordo` annotations say what serves it and what evidence each field needs."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -11,13 +10,16 @@ from jsonschema.protocols import Validator
 from pydantic import BaseModel, PositiveInt, ValidationError
 
 from pipeline.errors import FordoError
+from pipeline.fields import EvidenceKind, Field, FieldBuilder
 from pipeline.pointers import join, split
 from pipeline.records import Json, TaskId
-from pipeline.schema import check_schema, make_validator, resolve, subschemas
+from pipeline.schema import check_schema, make_validator, subschemas
 
-EvidenceKind: TypeAlias = Literal["district", "amount", "count", "number", "id", "phone", "verbatim", "model"]
 Rules: TypeAlias = Literal["order", "parcel"]
 Verdict: TypeAlias = Literal["not_an_order", "multiple_items", "conflict", "ambiguous_field", "missing_field"]
+
+# The key under which a generator gives its verdict, as labelled files do.
+REJECT = "reject"
 
 # A wheel holds the schemas inside the package, and a checkout beside it.
 _PACKAGE = Path(__file__).parent
@@ -49,26 +51,6 @@ class _FieldNotes(BaseModel, extra="forbid"):
 
 
 _Notes = TypeVar("_Notes", bound=BaseModel)
-
-
-@dataclass(frozen=True, slots=True)
-class Field:
-    """One place in the data. `schema` is the `declared` one with its `$ref` and alternatives merged in."""
-
-    declared: Json | bool
-    schema: Json
-    evidence: EvidenceKind
-    types: frozenset[str]
-    nullable: bool
-    required: bool
-    properties: "dict[str, Field]"
-    items: "Field | None"
-
-    def walk(self, pointer: str = "") -> "Iterator[tuple[str, Field]]":
-        """Each field below this one, by a pointer with `*` for an index."""
-        for name, child in (self.properties | ({"*": self.items} if self.items else {})).items():
-            yield join(pointer, name), child
-            yield from child.walk(join(pointer, name))
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,13 +100,18 @@ def load_task(name_or_path: str | Path) -> Task:
 def make_task(schema: Any, name: str) -> Task:
     check_schema(schema)
     notes = _read_notes(_TaskNotes, schema, "")
-    for place, subschema in subschemas(schema):
-        if place:
-            _read_notes(_FieldNotes, subschema, place)
+    kinds = {place: _read_notes(_FieldNotes, part, place).evidence for place, part in subschemas(schema) if place}
     validator = make_validator(schema)
-    root = _field({key: value for key, value in schema.items() if key != "x-fordo"}, validator, True, ())
+    builder = FieldBuilder(validator)
+    root = builder.build(schema)
     if not root.properties:
         raise FordoError("the schema must describe an object, with `properties`")
+    for place, part in subschemas(schema):
+        is_unused_definition = place.count("/") == 2 and place.startswith(("/$defs/", "/definitions/"))
+        if kinds.get(place, "model") != "model" and id(part) not in builder.reached and not is_unused_definition:
+            raise FordoError(f"at {place}/x-fordo: evidence can be checked only under `properties` and `items`")
+    if notes.verdicts and REJECT in root.properties:
+        raise FordoError(f"at /properties/{REJECT}: a task with `verdicts` needs this name for them")
     fields = dict(root.walk())
     digest = hashlib.sha256(orjson.dumps(schema, option=orjson.OPT_SORT_KEYS)).hexdigest()[:8]
     return Task(
@@ -147,45 +134,3 @@ def _read_notes(model: type[_Notes], schema: Json, place: str) -> _Notes:
     except ValidationError as error:
         fault = error.errors()[0]
         raise FordoError(f"at {join(place, 'x-fordo', *fault['loc'])}: {fault['msg']}") from None
-
-
-def _field(schema: Json | bool, validator: Validator, required: bool, path: tuple[int, ...]) -> Field:
-    # A recursive schema is followed once round; below that, its values are only validated.
-    parts = [] if id(schema) in path else list(_parts(schema, validator))
-    path = (*path, id(schema))
-    merged = {key: value for part in reversed(parts) for key, value in part.items()}
-    needed = {name for part in parts for name in part.get("required", ())}
-    children = {name: child for part in parts for name, child in part.get("properties", {}).items()}
-    return Field(
-        declared=schema,
-        schema=merged,
-        evidence=merged.get("x-fordo", {}).get("evidence", "model"),
-        types=frozenset(_types(parts)),
-        nullable=validator.evolve(schema=schema).is_valid(None),
-        required=required,
-        properties={name: _field(child, validator, name in needed, path) for name, child in children.items()},
-        items=_field(merged["items"], validator, True, path) if "items" in merged else None,
-    )
-
-
-def _parts(schema: Json | bool, validator: Validator) -> Iterator[Json]:
-    if isinstance(schema, dict):
-        yield schema
-        if "$ref" in schema:
-            yield from _parts(resolve(validator.schema, schema["$ref"]), validator)
-        for keyword in ("allOf", "anyOf", "oneOf"):
-            for part in schema.get(keyword, ()):
-                yield from _parts(part, validator)
-
-
-_TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
-
-
-def _types(parts: list[Json]) -> set[str]:
-    types: set[str] = set()
-    for part in parts:
-        named = part.get("type", [])
-        values = part.get("enum", [part["const"]] if "const" in part else [])
-        types.update([named] if isinstance(named, str) else named)
-        types.update(_TYPE_NAMES.get(type(value), "null") for value in values)
-    return types

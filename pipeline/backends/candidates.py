@@ -7,19 +7,21 @@ from typing import Any
 
 from pipeline.records import Evidence, Span
 from pipeline.rules.derivable import derivable_amounts, derivable_counts, plain
-from pipeline.tasks import Field
+from pipeline.fields import Field
+from pipeline.tasks import Task
 from pipeline.text import Findings
 
 Candidates = dict[Any, Evidence]
 
 _DIGITS = re.compile(r"(?<!\d)(?<!\d[.,])\d+(?![.,]?\d)")
+_AS_A_PHONE = re.compile(r"[0+(]|880|1[3-9][0-9]{8}$")
 _CODE = re.compile(r"[A-Za-z\d]+(?:[-_/][A-Za-z\d]+)*")
 
 
 def candidates(field: Field, findings: Findings) -> Candidates | None:
     """In the message's order, what is stated before what is derived. None for a field that is no choice among finds."""
     finder = _FINDERS.get(field.evidence)
-    if finder is None:
+    if finder is None or field.items:
         return None
     found = finder(findings)
     if field.evidence == "id" and "string" not in field.types and field.types & {"integer", "number"}:
@@ -28,6 +30,15 @@ def candidates(field: Field, findings: Findings) -> Candidates | None:
         # Nothing to pay is said in words, not with a figure.
         found.setdefault(0, Evidence("model"))
     return found
+
+
+def offered(task: Task, field: Field, findings: Findings) -> list[Any] | None:
+    """The candidates to choose from. A stated one stays though the schema forbids it: 60 pieces must not become 6."""
+    found = candidates(field, findings)
+    if found is None:
+        return None
+    may_break = field.evidence not in ("id", "phone")
+    return [value for value, e in found.items() if (may_break and e.origin == "message") or task.admits(field, value)]
 
 
 def ascii_digits(text: str) -> str:
@@ -55,7 +66,14 @@ def _ids(findings: Findings) -> Candidates:
     text = findings.text
     codes = [match for match in _CODE.finditer(text) if re.search(r"\d", match[0]) and not match[0].isdecimal()]
     matches = sorted([*_DIGITS.finditer(text), *codes], key=lambda match: match.start())
-    free = [match for match in matches if not touches_phone(*match.span(), findings)]
+    # Any long run of digits is found as a phone, but it may be an id unless it begins as phones do.
+    long_ids = {(p.span.start, p.span.end) for p in findings.phones if not _AS_A_PHONE.match(ascii_digits(p.span.text))}
+    free = [
+        match
+        for match in matches
+        if not touches_phone(*match.span(), findings)
+        or any(match.start() <= a and b <= match.end() for a, b in long_ids)
+    ]
     return _first_of_each([(ascii_digits(match[0]), Span(match[0], *match.span())) for match in free])
 
 

@@ -9,7 +9,8 @@ from pipeline.backends.base import Answer, Request
 from pipeline.backends.candidates import candidates
 from pipeline.records import Evidence
 from pipeline.rules.draft import Draft
-from pipeline.tasks import Field, Task
+from pipeline.fields import Field
+from pipeline.tasks import Task
 from pipeline.text import Findings
 
 _MAX_WORDS = 3
@@ -39,7 +40,7 @@ class FirstCandidate:
             }
             return {name: value for name, value in taken.items() if value is not None}
         if field.items:
-            item = self._take(field.items, f"{pointer}/0", findings, evidence)
+            item = self._take(field.items, f"{pointer}/0" if field.items.properties else pointer, findings, evidence)
             return None if item is None else [item]
         options = candidates(field, findings)
         for value, source in (_uninformed(field, findings) if options is None else options).items():

@@ -23,4 +23,12 @@ def _load(name: str, task: Task, settings: Settings) -> Backend:
         from pipeline.backends.first import FirstCandidate
 
         return FirstCandidate(task)
-    raise FordoError(f"unknown backend {name}; there are reader and first")
+    if kind == "local":
+        from pipeline.backends.local import DEFAULT_MODEL, LocalBackend
+
+        return LocalBackend(task, model or DEFAULT_MODEL, settings)
+    from pipeline.backends.hosted import VENDORS, load_hosted
+
+    if kind not in VENDORS:
+        raise FordoError(f"unknown backend {kind}; there are reader, local, {', '.join(VENDORS)} and first")
+    return load_hosted(kind, model, task, settings)

@@ -5,10 +5,13 @@ from typing import Any
 
 from pipeline import pointers
 from pipeline.errors import FordoError
+from pipeline.extract.repair import repair
 from pipeline.extract.shape import missing
+from pipeline.extract.validation import without
 from pipeline.records import Error, Evidence, Json, Span
 from pipeline.rules.draft import Draft
-from pipeline.tasks import Field, Task
+from pipeline.fields import Field
+from pipeline.tasks import Task
 
 
 def corrected_draft(letter: Json, values: Json, task: Task) -> Draft:
@@ -18,25 +21,30 @@ def corrected_draft(letter: Json, values: Json, task: Task) -> Draft:
         for pointer, entry in letter.get("evidence", {}).items()
         if pointers.has(data, pointer)
     }
+    cleared: list[Error] = []
     for name, value in values.items():
         pointer = name if name.startswith("/") else f"/{name}"
         field = task.field_at(pointer)
         if field is None:
             raise FordoError(f"the task {task.id.name} has no field {name}; it has {', '.join(task.root.properties)}")
-        _put(data, pointer, copy.deepcopy(value), task)
+        value = repair(copy.deepcopy(value), field, [])
+        _put(data, pointer, value, task)
+        if value is None and not field.nullable:
+            data = without(data, [missing(pointer)])
+            cleared += [missing(pointer)] * field.required
         evidence = {place: entry for place, entry in evidence.items() if not pointers.is_within(place, pointer)}
         evidence |= dict.fromkeys(_leaves(value, field, pointer), Evidence("person"))
-    return Draft(data, evidence, _still_open(letter, data, task))
+    return Draft(data, evidence, _still_open(letter, cleared, data, task))
 
 
-def _still_open(letter: Json, data: Json, task: Task) -> tuple[Error, ...]:
+def _still_open(letter: Json, cleared: list[Error], data: Json, task: Task) -> tuple[Error, ...]:
     """What was in doubt stays so until the person gives it: no default may slip in."""
     errors = [Error(e["code"], e["layer"], e["field"], e["message"]) for e in letter.get("errors", ())]
     if any(error.field is None for error in errors):
         needed = (name for name, field in task.root.properties.items() if field.required and not field.nullable)
         errors = [missing(pointers.join("", name)) for name in needed] + errors
     first: dict[str, Error] = {}
-    for error in errors:
+    for error in errors + cleared:
         if error.field and task.field_at(error.field) and not pointers.has(data, error.field):
             outer = error.field.rpartition("/")[0]
             if pointers.has(data, outer):

@@ -6,7 +6,8 @@ from typing import Any
 from pipeline import pointers
 from pipeline.records import Evidence
 from pipeline.rules.draft import Draft
-from pipeline.tasks import Field, Task
+from pipeline.fields import Field
+from pipeline.tasks import Task
 
 
 def fill_defaults(draft: Draft, task: Task) -> Draft:

@@ -13,6 +13,7 @@ from pipeline.backends.ladder import load_ladder
 from pipeline.errors import BackendUnavailableError
 from pipeline.extract.case import Case
 from pipeline.extract.correction import corrected_draft
+from pipeline.extract.generated import read_answer
 from pipeline.extract.user_rules import load_rule
 from pipeline.extract.validation import settle
 from pipeline.messages import Message, Original, decode, make_uid
@@ -70,7 +71,7 @@ class Extractor:
     def correct(self, message: Message, letter: Json, values: Json) -> Result | DeadLetter:
         """Lay a person's values, by name or pointer, over a letter's `partial`. The schema and the rules still hold.
 
-        Raises `FordoError` for a field that the task does not have.
+        Values as people type them ("২", "Feni", "yes") are repaired. Raises `FordoError` for a field that the task does not have.
         """
         draft = corrected_draft(letter, values, self.task)
         case = Case(message, answers=[draft])
@@ -119,8 +120,12 @@ class Extractor:
     def _judge(self, case: Case, answer: Answer) -> tuple[Draft, tuple[str, ...]]:
         if answer.error:
             return Draft(errors=(answer.error,)), ()
-        assert isinstance(answer.content, Draft)
-        return self._settle(answer.content, case.message), ()
+        if isinstance(answer.content, Draft):
+            return self._settle(answer.content, case.message), ()
+        assert case.findings is not None
+        repairs: list[str] | None = [] if self._settings.repair else None
+        draft = read_answer(answer.content, case.findings, self.task, repairs)
+        return self._settle(draft, case.message), tuple(dict.fromkeys(repairs or ()))
 
     def _settle(self, draft: Draft, message: Message) -> Draft:
         # Every draft passes here, with its unmentioned fields still absent.
@@ -139,8 +144,8 @@ def _open(message: Message) -> Case:
 
 
 def _is_stuck(case: Case, retry: int) -> bool:
-    """Whether the backend refused, or repeated one of its own earlier answers."""
-    return case.errors[0].code == "refused" or case.answers[-1] in case.answers[-1 - retry : -1]
+    """Whether the backend refused, ran out of room, or repeated one of its own earlier answers."""
+    return case.errors[0].code in ("refused", "truncated") or case.answers[-1] in case.answers[-1 - retry : -1]
 
 
 def _as_message(index: int, text: str | Json) -> Message:

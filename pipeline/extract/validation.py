@@ -22,14 +22,16 @@ def settle(draft: Draft, message: Message, task: Task, rules: Sequence[Rule]) ->
     for error in draft.errors:
         if error.code == "not_an_order":
             return Draft(errors=(error,))
+    if not draft.data and any(error.field is None for error in draft.errors):
+        return replace(draft, errors=_in_order(draft.errors))
     draft = fill_defaults(draft, task)
     objections = check_shape(draft.data, task)
     if not draft.errors and not objections:
         errors = apply_rules(rules, message, draft)
         if not errors:
             return draft
-        return replace(draft, data=_without(draft.data, errors), errors=_in_order(errors))
-    data = _without(draft.data, [error for error in objections if error.code == "schema"])
+        return replace(draft, data=without(draft.data, errors), errors=_in_order(errors))
+    data = without(draft.data, [error for error in objections if error.code == "schema"])
     # What an answer at fault leaves out or puts in says nothing sure about the message.
     if draft.errors and all(error.code in FAULTS for error in draft.errors):
         objections = []
@@ -53,7 +55,8 @@ def _in_order(errors: Sequence[Error]) -> tuple[Error, ...]:
     return tuple(sorted(errors, key=lambda error: _RANKS.get(error.code, len(_RANKS) + (error.code in FAULTS))))
 
 
-def _without(data: Json, errors: Sequence[Error]) -> Json:
+def without(data: Json, errors: Sequence[Error]) -> Json:
+    """The data less each field that has an error."""
     data = copy.deepcopy(data) if errors else data
     for error in errors:
         pointer = error.field or ""

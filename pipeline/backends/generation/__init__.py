@@ -1,0 +1,1 @@
+"""What all generators share: the prompt, and the schema of the answer."""
