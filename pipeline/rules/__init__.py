@@ -1,0 +1,1 @@
+"""What a message's evidence adds up to: destinations, items, totals, conflicts."""

@@ -13,7 +13,8 @@ from pipeline.text.sounds import spelling_key
 from pipeline.text.tokens import tokenise
 
 DIVISION_OF = {name: row["division"] for row in read_rows("divisions.tsv") for name in row["districts"].split()}
-_KINDS = ("district", "upazila", "area")
+# A locality is a lesser namesake of a well-known place: it is meant only where the message names its district too.
+_KINDS = ("district", "upazila", "area", "locality")
 _MAX_NAME_LENGTH = 40
 _MIN_FOLDED_LENGTH = 5  # shorter names must be spelt as listed: folded, "bhola" would be "bola"
 _MIN_SLIP_LENGTH = 6
@@ -100,7 +101,7 @@ def _entry(rows: set[tuple[str, str]]) -> Entry:
     # A Dhaka area outweighs an upazila of its name, but not another city's area.
     if not named and [district for district, kind in rows if kind == "area"] == ["ঢাকা"]:
         named, kind = ["ঢাকা"], "area"
-    usual = named or districts
+    usual = named or list({district for district, kind in rows if kind != "locality"})
     return Entry(districts, kind, usual[0] if len(usual) == 1 else None)
 
 

@@ -7,6 +7,7 @@ from pipeline.records import Span
 from pipeline.text.gazetteer import Entry, look_up, may_begin_name
 from pipeline.text.lexicon import WORDS
 from pipeline.text.normal import Normalised
+from pipeline.text.numerals import parts_of
 from pipeline.text.tokens import Token
 
 _MAX_NAME_TOKENS = 6
@@ -31,7 +32,7 @@ def find_places(normal: Normalised, tokens: Sequence[Token]) -> Iterator[Place]:
     at = 0
     while at < len(tokens):
         entry, end = _longest_name(tokens, at)
-        if entry and not _points_elsewhere(entry, tokens, at, end):
+        if entry and not _points_elsewhere(entry, tokens, at, end) and not _is_number(entry, tokens, at, end):
             span = normal.span(tokens[at].start, tokens[end - 1].end)
             yield Place(entry.districts, entry.usual, entry.kind, entry.exact, span)
         at = end
@@ -62,3 +63,9 @@ def _points_elsewhere(entry: Entry, tokens: Sequence[Token], start: int, end: in
     is_numbered = after[1][:1].isdecimal() or after[1] in ("no", "নং", "#", ":")
     is_outside = after[0] in WORDS["outside_after"] or not WORDS["outside_before"].isdisjoint(before[-1:])
     return is_outside or (is_road and not is_numbered)
+
+
+def _is_number(entry: Entry, tokens: Sequence[Token], start: int, end: int) -> bool:
+    """আড়াইহাজার is an upazila, but আড়াই হাজার and আড়াইহাজার টাকা are 2500."""
+    in_taka = any(token.text in WORDS["taka"] for token in tokens[end : end + 1])
+    return (end - start > 1 or in_taka or not entry.exact) and all(parts_of(token.text) for token in tokens[start:end])

@@ -1,0 +1,44 @@
+"""The reader: a small fine-tuned encoder gives the evidence its roles, and code does the arithmetic."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pipeline.backends.base import Answer, Request
+from pipeline.backends.reader.card import SHIPPED, load_card
+from pipeline.backends.reader.doubt import Judgement, Settle, judge, vouch
+from pipeline.backends.reader.encoder import Encoder
+from pipeline.errors import FordoError
+from pipeline.rules.order import settle_order
+from pipeline.rules.parcel import settle_parcel
+from pipeline.settings import Settings
+from pipeline.tasks import Task
+from pipeline.text import Findings
+
+_RULES: dict[str | None, Settle] = {"order": settle_order, "parcel": settle_parcel}
+
+
+class Reader:
+    name = "reader"
+    learns_from_errors = False
+
+    def __init__(self, folder: Path, settle: Settle, min_confidence: float | None = None) -> None:
+        self.card = load_card(folder)
+        self.model = self.card.name
+        self._encoder = Encoder(folder, self.card)
+        self._settle = settle
+        self._min_confidence = self.card.min_confidence if min_confidence is None else min_confidence
+
+    def answer(self, requests: Sequence[Request]) -> list[Answer]:
+        judged = self.judge([request.findings for request in requests])
+        return [Answer(vouch(judgement, self.card, self._min_confidence), tokens) for judgement, tokens in judged]
+
+    def judge(self, messages: Sequence[Findings]) -> list[tuple[Judgement, int]]:
+        """Each message's judgement, and the tokens that it took."""
+        scored = zip(messages, self._encoder.score([findings.words for findings in messages]), strict=True)
+        return [(judge(findings, scores, self.card, self._settle), scores.tokens) for findings, scores in scored]
+
+
+def load_reader(task: Task, folder: Path | None, settings: Settings) -> Reader:
+    if not folder and not task.reader:
+        raise FordoError(f"task {task.id.name} has no reader: train one with `fordo train`, or choose another backend")
+    return Reader(folder or SHIPPED / str(task.reader), _RULES[task.rules], settings.min_confidence)

@@ -1,0 +1,50 @@
+"""A trained reader's folder: `reader.json` says what it reads, and `weights.npz` holds what training changed."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from pipeline.errors import FordoError
+
+SHIPPED = Path(__file__).parents[2] / "readers"
+CARD_FILE = "reader.json"
+WEIGHTS_FILE = "weights.npz"
+
+
+class Base(BaseModel, frozen=True):
+    """The pretrained encoder. The weights are differences from exactly this revision."""
+
+    model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    revision: str = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+
+
+class Card(BaseModel, frozen=True):
+    format: Literal[1] = 1
+    name: str
+    base: Base = Base()
+    layers: int
+    sound_buckets: int = 2**15
+    roles: tuple[str, ...]
+    labels: dict[str, tuple[str, ...]]
+    # The slope and intercept that turn the logit of a raw confidence into that of a calibrated one.
+    calibration: tuple[float, float] = (1.0, 0.0)
+    min_confidence: float = 0.5
+
+    @property
+    def outputs(self) -> int:
+        """For each word: its roles, whether it begins a mark, and for each label a weight and a vote for each value."""
+        return len(self.roles) + 1 + sum(1 + len(values) for values in self.labels.values())
+
+    def save(self, folder: Path) -> None:
+        (folder / CARD_FILE).write_text(self.model_dump_json(indent=2) + "\n", "utf-8")
+
+
+def load_card(folder: Path) -> Card:
+    try:
+        return Card.model_validate_json((folder / CARD_FILE).read_bytes())
+    except OSError as error:
+        raise FordoError(f"reader {folder}: cannot read {CARD_FILE}: {error.strerror}") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise FordoError(f"reader {folder}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None

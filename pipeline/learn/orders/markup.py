@@ -1,0 +1,103 @@
+"""The marked messages of `data/orders/`, whose README defines the markup."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from pipeline.errors import FordoError
+from pipeline.rules.reading import NO_ROLE, Reading, group_marks
+from pipeline.text import Findings, Number, find
+
+_ROLES = {"i": "item", "v": "variant", "q": "count", "p": "price", "u": "unit_price", "ug": "group_price"}
+_ROLES |= {"s": "subtotal", "t": "total", "f": "delivery", "o": "discount", "adv": "advance", "rest": "rest"}
+_ROLES |= {"fa": "prepaid_delivery", "a": "address", "x": "elsewhere", "n": "name", "ph": "phone"}
+_FLAGS = {
+    "order": ("intent", "order"),
+    "other": ("intent", "other"),
+    "cod": ("payment", "cod"),
+    "paid": ("payment", "paid"),
+    "pay-open": ("payment", "open"),
+    "pay-later": ("payment", "later"),
+    "count-later": ("count", "later"),
+    "price-later": ("price", "later"),
+    "place-later": ("place", "later"),
+    "item-open": ("items", "alternatives"),
+    "two-customers": ("customers", "two"),
+}
+_PLAIN = "plain"
+_SYNTAX = re.compile(r"\{(\w+) |(\})|([^{}]+)")
+
+ROLES = (NO_ROLE, *_ROLES.values())
+LABELS = {
+    name: (*([] if name == "intent" else [_PLAIN]), *(value for other, value in _FLAGS.values() if other == name))
+    for name, _ in _FLAGS.values()
+}
+
+
+class Piece(NamedTuple):
+    role: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Marked:
+    labels: Mapping[str, str]
+    pieces: tuple[Piece, ...]
+
+    @property
+    def text(self) -> str:
+        return "".join(piece.text for piece in self.pieces)
+
+    def reading(self) -> Reading:
+        """The marks, moved from characters to words. A word that a mark only touches belongs to it."""
+        findings = find(self.text)
+        owners = [at if piece.role != NO_ROLE else None for at, piece in enumerate(self.pieces) for _ in piece.text]
+        chosen = [next((at for at in owners[word.start : word.end] if at is not None), None) for word in findings.words]
+        chosen = self._with_definite_endings(findings, chosen)
+        roles = [NO_ROLE if at is None else "count" if at < 0 else self.pieces[at].role for at in chosen]
+        begins = [at != before for before, at in zip([None, *chosen], chosen, strict=False)]
+        return Reading(findings, group_marks(findings.words, roles, begins), self.labels)
+
+    def _with_definite_endings(self, findings: Findings, chosen: list[int | None]) -> list[int | None]:
+        """Mark the টা of শাড়িটা as a count even beside a stated one: the rules know which wins."""
+        endings = {
+            at
+            for at, word in enumerate(findings.words)
+            if at and chosen[at] is None and isinstance(word.found, Number) and word.text in ("টা", "টি", "ta")
+        }
+        follows_item = {at for at in endings if (own := chosen[at - 1]) is not None and self.pieces[own].role == "item"}
+        counted = any(piece.role == "count" for piece in self.pieces)
+        return [-1 if counted and at in follows_item else owner for at, owner in enumerate(chosen)]
+
+
+def parse(line: str) -> Marked:
+    head, _, body = line.partition(" | ")
+    flags = dict(_FLAGS[flag] for flag in head.split())
+    labels = flags if flags["intent"] == "other" else dict.fromkeys(LABELS, _PLAIN) | flags
+    return Marked(labels, tuple(_pieces(body.replace("⏎", "\n"))))
+
+
+def read_marked(folder: Path) -> list[Marked]:
+    marked = []
+    for path in sorted(folder.glob("*.txt")):
+        for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
+            try:
+                marked += [parse(line)] if line.strip() else []
+            except (KeyError, IndexError) as error:
+                raise FordoError(f"{path}, line {number}: unknown label or role, or a stray brace: {error}") from None
+    if not marked:
+        raise FordoError(f"{folder} holds no marked messages")
+    return marked
+
+
+def _pieces(body: str) -> Iterator[Piece]:
+    roles = [NO_ROLE]
+    for opened, closed, text in _SYNTAX.findall(body):
+        if opened:
+            roles.append(_ROLES[opened])
+        elif closed:
+            roles.pop()
+        else:
+            yield Piece(roles[-1], text)

@@ -1,0 +1,93 @@
+"""The district that the places in an address point to."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pipeline.records import Evidence
+from pipeline.rules.reading import Mark, Reading, UnsettledError
+from pipeline.text import Place
+from pipeline.text.gazetteer import DIVISION_OF
+from pipeline.text.lexicon import WORDS
+
+
+def addresses(reading: Reading) -> list[Mark]:
+    """Each address whole, with the names inside it that point elsewhere."""
+    joined: list[Mark] = []
+    for mark in reading.marked("address", "elsewhere"):
+        if joined and not any(word[0].isalnum() for word in reading.between(joined[-1], mark)):
+            joined[-1] = joined[-1]._replace(end=mark.end)
+        else:
+            joined.append(mark._replace(role="address"))
+    return joined
+
+
+def settle_district(reading: Reading) -> tuple[str, Evidence] | None:
+    groups = _alternatives(reading)
+    if not groups:
+        if reading.labels.get("place") == "later":
+            raise UnsettledError("missing_field", "the destination is put off")
+        if reading.marked("address"):
+            raise UnsettledError("missing_field", "the address names no known district, upazila or area")
+        return None
+    places = [place for group in groups for place in group]
+    options = [_districts(group) for group in groups]
+    # "Mirpur ... Kushtia" in two pieces is one address; "Dhaka ... Sylhet" is two.
+    districts = options[0] if len(groups) == 1 else _shared(places) or set().union(*options)
+    if len(districts) > 1:
+        raise UnsettledError("ambiguous_field", f"the destination could be {' or '.join(sorted(districts))}")
+    district = districts.pop()
+    return district, Evidence("message", tuple(place.span for place in places if district in place.districts))
+
+
+def _alternatives(reading: Reading) -> list[list[Place]]:
+    """The places of each address, and of each side of an "or" within one. A slip counts only if nothing is exact."""
+    pointing = {at for mark in reading.marked("address") for at in range(mark.start, mark.end)}
+    groups: list[list[Place]] = []
+    for address in addresses(reading):
+        groups.append([])
+        for at, word in enumerate(reading.words(address), address.start):
+            if word.text in WORDS["or"] or (word.text == "/" and _names_districts(reading, at - 1, at + 1)):
+                groups.append([])
+            elif isinstance(word.found, Place) and at in pointing:
+                groups[-1].append(word.found)
+    if any(place.exact for group in groups for place in group):
+        groups = [[place for place in group if place.exact or place.kind == "district"] for group in groups]
+        groups = [_without_stray_slips(group) for group in groups]
+    return [group for group in groups if group]
+
+
+def _names_districts(reading: Reading, *positions: int) -> bool:
+    found = [reading.findings.words[at].found for at in positions]
+    return all(isinstance(place, Place) and place.kind == "district" for place in found)
+
+
+def _without_stray_slips(places: list[Place]) -> list[Place]:
+    """A misspelt district still settles a shared name beside it; against an exact name it is some village."""
+    exact = [place for place in places if place.exact]
+    return places if not exact or _shared(places) else exact
+
+
+def _shared(places: Sequence[Place]) -> set[str]:
+    shared = set(places[0].districts).intersection(*(place.districts for place in places))
+    usual = {place.usual for place in places if place.usual in shared}
+    return {district for district in usual if district} if len(usual) == 1 else shared
+
+
+def _districts(places: Sequence[Place]) -> set[str]:
+    if shared := _shared(places):
+        return shared
+    # An address may end with its division: "Feni, Chattogram".
+    *inner, last = places
+    if last.usual and last.kind == "district" and not any(last.usual in place.districts for place in inner):
+        within = {district for district in _districts(inner) if DIVISION_OF[district] == last.usual}
+        if within:
+            return within
+    # A village may bear the name of a town elsewhere, so a district's own name outweighs the lesser ones.
+    if named := [place for place in places if place.kind == "district"]:
+        return _shared(named) or _best_supported(places, {place.usual for place in named if place.usual})
+    return _best_supported(places, {district for place in places for district in place.districts})
+
+
+def _best_supported(places: Sequence[Place], candidates: set[str]) -> set[str]:
+    support = Counter(district for place in places for district in place.districts if district in candidates)
+    return {district for district, count in support.items() if count == max(support.values())}

@@ -1,0 +1,95 @@
+"""The bill that a reading's amounts make."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from pipeline.rules.bill import Bill, Figure, Line
+from pipeline.rules.items import Item
+from pipeline.rules.reading import Mark, Reading, UnsettledError
+from pipeline.text import Number
+from pipeline.text.lexicon import WORDS
+
+_GROUP_SIZES = {"hali": 4, "dozen": 12}
+_UNSETTLED = {
+    "open": ("ambiguous_field", "the way to pay is left open"),
+    "later": ("missing_field", "the way to pay is put off"),
+}
+
+
+def read_bill(reading: Reading, items: Sequence[Item], counts: Sequence[Figure | None]) -> Bill:
+    payment = reading.labels.get("payment")
+    words = {word.text for word in reading.findings.words}
+    prepaid = _figure(reading, reading.marked("prepaid_delivery"), "delivery charge")
+    advance = _figure(reading, reading.marked("advance"), "advance")
+    return Bill(
+        lines=tuple(_lines(reading, items, counts)),
+        subtotal=_figure(reading, reading.marked("subtotal"), "sum"),
+        delivery=_figure(reading, reading.marked("delivery", "prepaid_delivery"), "delivery charge"),
+        discount=_figure(reading, reading.marked("discount"), "discount"),
+        discount_share=_figure(reading, reading.marked("discount"), "discount", percent=True),
+        total=_figure(reading, reading.marked("total"), "total"),
+        advance=advance or prepaid,
+        advance_share=_figure(reading, reading.marked("advance"), "advance", percent=True),
+        rest=_figure(reading, reading.marked("rest"), "rest"),
+        delivery_included=bool(words & WORDS["delivery"] and words & WORDS["including"]),
+        cod=None if payment in _UNSETTLED else settle_payment(reading),
+        payment_unsettled=payment in _UNSETTLED,
+    )
+
+
+def settle_payment(reading: Reading) -> bool | None:
+    payment = reading.labels.get("payment", "")
+    if payment in _UNSETTLED:
+        raise UnsettledError(*_UNSETTLED[payment])
+    if payment in ("cod", "paid"):
+        return payment == "cod"
+    return True if reading.marked("advance", "rest") else None
+
+
+def _lines(reading: Reading, items: Sequence[Item], counts: Sequence[Figure | None]) -> Iterator[Line]:
+    weights = [count.value if count and count.value else Fraction(1) for count in counts]
+    for item, count, weight in zip(items, counts, weights, strict=True):
+        each = [_per_unit(reading, mark) for mark in item.prices if mark.role != "price"]
+        price = _figure(reading, [mark for mark in item.prices if mark.role == "price"], "price")
+        # One price for several entries is spread over them, so that it counts once.
+        sharing = sum(other for peer, other in zip(items, weights, strict=True) if peer.prices == item.prices)
+        yield Line(count, _only(each, "unit price"), price and Figure(price.value * weight / sharing, price.spans))
+
+
+def _per_unit(reading: Reading, mark: Mark) -> Figure:
+    price = _only([_amount(number) for number in _amounts(reading, mark)], "unit price")
+    assert price
+    # A হালি or ডজন with no number of its own is what the price is for: "১৫০ টাকা ডজন", "per dozen 150".
+    beside = [word.found for word in reading.around(mark, 2) if isinstance(word.found, Number)]
+    groups = [n for n in beside if n.unit in _GROUP_SIZES and (" " not in n.span.text or n in reading.numbers(mark))]
+    groups = [n for n in groups if n.value == _GROUP_SIZES[n.unit or ""] or n in reading.numbers(mark)]
+    if not groups and mark.role == "group_price":
+        groups = [number for number in reading.findings.numbers if number.unit in _GROUP_SIZES]
+        if len({group.unit for group in groups}) != 1:
+            raise UnsettledError("unsure", "it is not clear how many pieces the unit price is for")
+    return Figure(price.value / _GROUP_SIZES[groups[0].unit or ""], price.spans) if groups else price
+
+
+def _figure(reading: Reading, marks: Sequence[Mark], name: str, *, percent: bool = False) -> Figure | None:
+    numbers = [number for mark in marks for number in _amounts(reading, mark)]
+    return _only([_amount(number) for number in numbers if (number.unit == "percent") == percent], name)
+
+
+def _amounts(reading: Reading, mark: Mark) -> list[Number]:
+    numbers = [number for number in reading.numbers(mark) if number.unit != "article"]
+    may_be_share = mark.role in ("discount", "advance", "rest")
+    if not numbers or any(n.unit == "measure" or (n.unit == "percent" and not may_be_share) for n in numbers):
+        raise UnsettledError("unsure", "an amount is written in a way that is not understood")
+    return numbers
+
+
+def _amount(number: Number) -> Figure:
+    """In "৬০ হালি" the unit says what the 60 taka buy; it does not multiply them."""
+    divisor = 100 if number.unit == "percent" else _GROUP_SIZES.get(number.unit or "", 1)
+    return Figure(Fraction(number.value, divisor), (number.span,))
+
+
+def _only(figures: Sequence[Figure], name: str) -> Figure | None:
+    if len({figure.value for figure in figures}) > 1:
+        raise UnsettledError("ambiguous_field", f"the {name} could be {' or '.join(map(str, figures[:5]))}")
+    return figures[0] if figures else None

@@ -1,0 +1,163 @@
+"""Which counts, variants and prices belong to which product."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from pipeline.rules.reading import Mark, Reading, UnsettledError
+from pipeline.text import Number
+from pipeline.text.lexicon import WORDS
+from pipeline.text.sounds import sound_key
+
+PRICE_ROLES = ("price", "unit_price", "group_price")
+_MAX_ITEMS = 50
+
+
+@dataclass(slots=True)
+class Item:
+    """One line of an order. `product` is None where the message names none."""
+
+    product: Mark | None
+    counts: list[Mark] = field(default_factory=list)
+    variants: list[Mark] = field(default_factory=list)
+    prices: list[Mark] = field(default_factory=list)
+
+
+def gather_items(reading: Reading) -> list[Item]:
+    products = _products(reading)
+    counts, variants, prices = _counts(reading), reading.marked("variant"), reading.marked(*PRICE_ROLES)
+    if len(products) < 2:
+        return [Item(products[0] if products else None, counts, variants, prices)]
+    if len(products) > _MAX_ITEMS:
+        raise UnsettledError("unsure", f"the message seems to name more than {_MAX_ITEMS} products")
+    counts_of = _share_out(reading, counts, products, products)
+    if len(counts) == 1 and _says_each(reading, counts[0]):
+        counts_of = [counts for _ in products]
+    extents = [_extent([product, *own[:1]]) for product, own in zip(products, counts_of, strict=True)]
+    variants_of, prices_of = (_share_out(reading, marks, products, extents) for marks in (variants, prices))
+    if len(prices) == 1 and _is_for_all(reading, prices[0], products, extents[-1]):
+        prices_of = [prices for _ in products]
+    return [Item(*parts) for parts in zip(products, counts_of, variants_of, prices_of, strict=True)]
+
+
+def split_variants(reading: Reading, item: Item) -> list[Item]:
+    """Make an entry of each counted variant: "৩টা শার্ট, লাল ২টা, নীল ১টা" is two. Other items stay whole."""
+    counts = _without_articles(reading, item.counts)
+    if len(counts) < 2 or len(item.variants) < 2 or _are_alternatives(reading, counts):
+        return [item]
+    values = [sum(number.value for number in count_numbers(reading, [count])) for count in counts]
+    for whole in (0, -1):
+        if len(counts) > 2 and values[whole] * 2 == sum(values) and not _has_own_variant(reading, item, counts, whole):
+            del counts[whole]
+            break
+    variants_of = _share_out(reading, item.variants, counts, counts)
+    if not all(variants_of):
+        if len(counts) > 2 and len(item.variants) == len(counts) - 1:
+            raise UnsettledError("conflict", "the variants' counts do not add up to the whole count")
+        return [item]
+    priced_apart = len(item.prices) == len(counts) and len({price.role for price in item.prices}) == 1
+    prices_of = _share_out(reading, item.prices, counts, counts) if priced_apart else [item.prices for _ in counts]
+    return [
+        replace(item, counts=[count], variants=variants, prices=prices)
+        for count, variants, prices in zip(counts, variants_of, prices_of, strict=True)
+    ]
+
+
+def settle_count(reading: Reading, item: Item) -> Number | None:
+    counts = _without_articles(reading, item.counts)
+    numbers = count_numbers(reading, counts)
+    if len({number.value for number in numbers}) > 1:
+        raise UnsettledError("ambiguous_field", f"the count could be {' or '.join(n.span.text for n in numbers)}")
+    if reading.labels.get("count") == "later" and all(number.unit == "article" for number in numbers):
+        raise UnsettledError("missing_field", "the count is put off")
+    if not all(reading.numbers(count) for count in counts):
+        raise UnsettledError("unsure", "a count is written in a way that is not understood")
+    return numbers[0] if numbers else None
+
+
+def count_numbers(reading: Reading, counts: Sequence[Mark]) -> list[Number]:
+    numbers = [number for count in counts for number in reading.numbers(count) if number.unit != "measure"]
+    return [number for number in numbers if number.unit != "article"] or numbers
+
+
+def _products(reading: Reading) -> list[Mark]:
+    """A product that is named again, with no count of its own, is the same one."""
+    products: dict[tuple[str, ...], list[Mark]] = {}
+    for mark in reading.marked("item"):
+        products.setdefault(tuple(word.text for word in reading.words(mark)), []).append(mark)
+    recounted = len(_without_articles(reading, _counts(reading))) > len(products)
+    marks = [mark for same in products.values() for mark in (same if recounted else same[:1])]
+    return sorted(marks, key=lambda mark: mark.start)
+
+
+def _counts(reading: Reading) -> list[Mark]:
+    """A unit word that stands alone beside a count is a part of that count."""
+    counts = reading.marked("count")
+    numbered = [count for count in counts if reading.numbers(count)]
+    beside = {edge for count in numbered for edge in (count.start, count.end)}
+    return [count for count in counts if count in numbered or not {count.start, count.end} & beside]
+
+
+def _without_articles(reading: Reading, counts: Sequence[Mark]) -> list[Mark]:
+    stated = [count for count in counts if {number.unit for number in reading.numbers(count)} != {"article"}]
+    return stated or list(counts[:1])
+
+
+def _share_out(reading: Reading, marks: list[Mark], owners: list[Mark], extents: list[Mark]) -> list[list[Mark]]:
+    """Pair marks with owners where they take turns. Else a mark goes to the owner with the fewest breaks between."""
+    in_order = sorted([*marks, *owners], key=lambda mark: mark.start)
+    if len(marks) == len(owners) and all((a in marks) != (b in marks) for a, b in pairwise(in_order)):
+        return [[mark] for mark in marks]
+    marks_lead = bool(marks) and marks[0].start < owners[0].start
+    shares: list[list[Mark]] = [[] for _ in owners]
+    for mark in marks:
+        after = sum(owner.start < mark.start for owner in owners)
+        neighbours = [at for at in (after - 1, after) if 0 <= at < len(owners)][:: -1 if marks_lead else 1]
+        named = _named_before(reading, mark, owners)
+        nearest = (
+            min(neighbours, key=lambda at: _breaks(reading.between(mark, extents[at]))) if named is None else named
+        )
+        shares[nearest].append(mark)
+    return shares
+
+
+def _named_before(reading: Reading, mark: Mark, owners: list[Mark]) -> int | None:
+    """The product that a later remark names again: "পাঞ্জাবির সাইজ ৪২"."""
+    if mark.start <= owners[-1].end or owners[0].role != "item":
+        return None
+    words = reading.findings.words[max(mark.start - 2, owners[-1].end) : mark.start]
+    heads = [sound_key(reading.words(owner)[-1].text) for owner in owners]
+    named = [at for at, head in enumerate(heads) if any(sound_key(word.text).startswith(head) for word in words)]
+    return named[0] if len(named) == 1 else None
+
+
+def _breaks(words: Sequence[str]) -> int:
+    return sum(3 if word == "\n" else word in WORDS["and"] for word in words)
+
+
+def _extent(marks: list[Mark]) -> Mark:
+    return Mark("item", min(mark.start for mark in marks), max(mark.end for mark in marks))
+
+
+def _says_each(reading: Reading, count: Mark) -> bool:
+    after = reading.findings.words[count.end - 1 : count.end + 2]
+    return not WORDS["each"].isdisjoint(word.text for word in after) and not any(
+        mark.start in (count.end, count.end + 1) for mark in reading.marked(*PRICE_ROLES)
+    )
+
+
+def _is_for_all(reading: Reading, price: Mark, products: list[Mark], last: Mark) -> bool:
+    """Whether a price closes the list on a line of its own, or follows things of one kind: "লাল হিজাব, নীল হিজাব, ৩০০ করে"."""
+    if price.start < last.end:
+        return False
+    if price.role == "price":
+        return "\n" in reading.between(last, price)
+    return len({reading.words(product)[-1].text for product in products}) == 1
+
+
+def _are_alternatives(reading: Reading, counts: Sequence[Mark]) -> bool:
+    return any(not WORDS["or"].isdisjoint(reading.between(*pair)) for pair in pairwise(counts))
+
+
+def _has_own_variant(reading: Reading, item: Item, counts: list[Mark], at: int) -> bool:
+    return len(item.variants) >= len(counts) and bool(_share_out(reading, item.variants, counts, counts)[at])
