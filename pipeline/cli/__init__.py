@@ -5,6 +5,8 @@ import sys
 import typer
 
 from pipeline.cli.extract import extract
+from pipeline.cli.letters import dlq, replay
+from pipeline.cli.stream import broker, demo, publish, tail, worker
 from pipeline.errors import FordoError
 
 app = typer.Typer(
@@ -14,6 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(extract)
+for _command in (broker, worker, publish, tail, dlq, replay, demo):
+    app.command()(_command)
 
 
 @app.callback()

@@ -31,7 +31,9 @@ class TopicSettings(BaseModel):
     input_topic: str = Field(default="orders.raw", description="Where messages come from.")
     output_topic: str = Field(default="orders.valid", description="Where results go.")
     dead_topic: str = Field(default="orders.dead", description="Where dead letters go.")
-    replay_topic: str | None = Field(default=None, description="Replay requests. Default: orders.replay for orders.dead.")
+    replay_topic: str | None = Field(
+        default=None, description="Replay requests. Default: orders.replay for orders.dead."
+    )
     state_topic: str | None = Field(default=None, description="Replay state. Default: orders.state for orders.dead.")
     corrections_topic: str | None = Field(
         default=None, description="Accepted corrections. Default: orders.corrections for orders.dead."
@@ -40,7 +42,9 @@ class TopicSettings(BaseModel):
 
 class CreationSettings(BaseModel):
     create_topics: bool = Field(default=True, description="Create the topics that are missing.")
-    partitions: int = Field(default=4, ge=1, description="Partitions of a new topic: the most workers that can share it.")
+    partitions: int = Field(
+        default=4, ge=1, description="Partitions of a new topic: the most workers that can share it."
+    )
     replication: int | None = Field(
         default=None, ge=1, description="Copies of a new topic. Default: 3, or as many as there are brokers."
     )

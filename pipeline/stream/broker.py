@@ -124,6 +124,10 @@ class Broker:
                 raise self.failure("did not start")
             time.sleep(0.1)
 
+    def wait_for_exit(self) -> None:
+        if self.process:
+            self.process.wait()
+
     def stop(self) -> None:
         if self.process:
             self.process.terminate()

@@ -1,0 +1,60 @@
+"""The flags with which `fordo dlq` and `fordo replay` pick dead letters."""
+
+import re
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline.errors import FordoError
+
+if TYPE_CHECKING:
+    from pipeline.stream.replay import Filter
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_TIME = "2026-03-01, 2026-03-01T14:30 (local time, unless it has an offset), or an age such as 90m, 12h or 7d"
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    DISMISSED = "dismissed"
+    REPLAYED = "replayed"
+    ALL = "all"
+
+
+Ids = Annotated[list[str] | None, typer.Option("--id", help="A message's id or uid. Repeatable.")]
+Reasons = Annotated[list[str] | None, typer.Option("--reason", help="Such as missing_field. Repeatable.")]
+Fields = Annotated[list[str] | None, typer.Option("--field", help="A field that has an error. Repeatable.")]
+Since = Annotated[str | None, typer.Option(help=f"Written at or after {_TIME}.")]
+Until = Annotated[str | None, typer.Option(help="Written before this time.")]
+Statuses = Annotated[Status | None, typer.Option("--status", help="Default: open.", show_default=False)]
+Patience = Annotated[float, typer.Option("--wait", min=0, help="Seconds to wait for a worker's next answer.")]
+AsJson = Annotated[bool, typer.Option("--json", help="JSON lines instead of a table.")]
+
+
+def make_filter(status: Status, ids: Ids, reasons: Reasons, fields: Fields, since: Since, until: Until) -> "Filter":
+    from pipeline.stream.replay import Filter
+    from pipeline.stream.topics import check_reason
+
+    for reason in reasons or ():
+        check_reason(reason, "--reason")
+    return Filter(
+        status=None if status is Status.ALL else status.value,  # type: ignore[arg-type]
+        ids=frozenset(ids or ()),
+        reasons=reasons or (),
+        fields=fields or (),
+        since=_read_time(since, "--since"),
+        until=_read_time(until, "--until"),
+    )
+
+
+def _read_time(text: str | None, flag: str) -> datetime | None:
+    if text is None:
+        return None
+    try:
+        if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.strip().lower()):
+            return datetime.now().astimezone() - timedelta(**{_UNITS[age[2]]: float(age[1])})
+        return datetime.fromisoformat(text.strip()).astimezone()
+    except (ValueError, OverflowError):
+        raise FordoError(f"{flag}: cannot read {text}; write {_TIME}") from None

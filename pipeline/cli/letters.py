@@ -1,0 +1,193 @@
+"""`fordo dlq` and `fordo replay`."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import orjson
+import typer
+
+from pipeline.cli import filters
+from pipeline.cli.filters import Status, make_filter
+from pipeline.cli.options import with_settings
+from pipeline.cli.stream import KAFKA, run
+from pipeline.errors import FordoError
+from pipeline.settings import Settings
+from pipeline.settings.extraction import ExtractionSettings
+
+if TYPE_CHECKING:
+    from pipeline.stream.replay import DeadLetters, Entry, Filter, Outcome
+
+_PREVIEW_BATCH = 64
+
+
+class Action(StrEnum):
+    COUNT = "count"
+    LIST = "list"
+    SHOW = "show"
+    DISMISS = "dismiss"
+
+
+@with_settings(*KAFKA)
+def dlq(
+    settings: Settings,
+    action: Annotated[Action, typer.Argument(help="show prints whole letters as JSON.")] = Action.COUNT,
+    names: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="The same as --id.")] = None,
+    ids: filters.Ids = None,
+    reasons: filters.Reasons = None,
+    fields: filters.Fields = None,
+    since: filters.Since = None,
+    until: filters.Until = None,
+    status: filters.Statuses = None,
+    everything: Annotated[bool, typer.Option("--all", help="Let dismiss go without a filter.")] = False,
+    patience: filters.Patience = 30,
+    as_json: filters.AsJson = False,
+) -> None:
+    """Count, list, show or dismiss dead letters."""
+    from pipeline.stream import tables
+    from pipeline.stream.replay import DeadLetters
+
+    ids = [*(names or ()), *(ids or ())]
+    usual = Status.ALL if action is Action.SHOW and ids else Status.OPEN
+    where = make_filter(status or usual, ids, reasons, fields, since, until)
+    if action is Action.DISMISS and not (everything or ids or reasons or fields or since or until):
+        raise FordoError("say which letters to dismiss, or give --all")
+
+    async def act() -> None:
+        async with DeadLetters(settings) as letters:
+            entries = _pick(letters, where, settings)
+            if action is Action.DISMISS:
+                _report(await letters.wait(await letters.dismiss(entries), patience), as_json)
+            elif action is Action.SHOW:
+                async for _, letter in letters.load_all(entries):
+                    _print_json(letter, 0 if as_json else orjson.OPT_INDENT_2)
+            elif not as_json:
+                tables.show((tables.counts if action is Action.COUNT else tables.entries)(entries))
+            elif action is Action.COUNT:
+                _print_json(Counter(entry.reason for entry in entries))
+            else:
+                for entry in entries:
+                    _print_json(entry)
+
+    run(act())
+
+
+@with_settings(*ExtractionSettings.model_fields, *KAFKA, "max_record_bytes")
+def replay(
+    settings: Settings,
+    ids: filters.Ids = None,
+    reasons: filters.Reasons = None,
+    fields: filters.Fields = None,
+    since: filters.Since = None,
+    until: filters.Until = None,
+    status: filters.Statuses = None,
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", help="FIELD=VALUE: a person's correction of one letter. Repeatable.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what this command's settings make of them, and send nothing.")
+    ] = False,
+    patience: filters.Patience = 30,
+    as_json: filters.AsJson = False,
+) -> None:
+    """Have a worker read the open dead letters again, or take a correction. Safe to run twice."""
+    from pipeline.stream.replay import DeadLetters
+
+    if status in (Status.REPLAYED, Status.ALL):
+        raise FordoError("--status: only open or dismissed letters can be replayed")
+    where = make_filter(status or Status.OPEN, ids, reasons, fields, since, until)
+
+    async def act() -> None:
+        async with DeadLetters(settings) as letters:
+            entries = _pick(letters, where, settings)
+            if assignments and (entries or not ids):
+                await _correct(letters, entries, assignments, settings, dry_run, patience, as_json)
+            elif dry_run:
+                await _preview(letters, entries, settings, as_json)
+            else:
+                _report(await letters.wait(await letters.replay(entries), patience), as_json)
+
+    run(act())
+
+
+def _pick(letters: "DeadLetters", where: "Filter", settings: Settings) -> list["Entry"]:
+    from pipeline.stream.replay import Filter
+
+    if not letters.exists:
+        raise FordoError(f"the topic {settings.dead_topic} does not exist; a worker creates it")
+    named = letters.find(Filter(status=None, ids=where.ids)) if where.ids else []
+    if unknown := set(where.ids).difference(*((entry.id, entry.uid) for entry in named)):
+        raise FordoError(f"no dead letter has the id {', '.join(sorted(unknown))}")
+    for entry in named:
+        if where.status not in (None, entry.status):
+            print(f"{entry.uid} is {entry.status}.", file=sys.stderr)
+    return letters.find(where)
+
+
+async def _correct(
+    letters: "DeadLetters",
+    entries: Sequence["Entry"],
+    assignments: Sequence[str],
+    settings: Settings,
+    dry_run: bool,
+    patience: float,
+    as_json: bool,
+) -> None:
+    from pipeline.extract import Extractor
+    from pipeline.records import DeadLetter
+    from pipeline.stream import tables
+    from pipeline.stream.replay.preview import preview_correction, read_assignments
+
+    if len(entries) != 1:
+        raise FordoError(f"--set corrects one letter, and {len(entries)} match; name one with --id UID")
+    extractor = Extractor.from_settings(settings, ladder=[])
+    values = read_assignments(assignments, extractor.task)
+    record = preview_correction(extractor, await letters.load(entries[0]), values, settings)
+    if isinstance(record, DeadLetter):
+        faults = tables.faults(record.to_dict())
+        raise FordoError(f"nothing was sent, since the correction gives no valid result: {faults}")
+    if dry_run:
+        return _print_json(record) if as_json else tables.show(tables.records([record.to_dict()]))
+    outcomes = await letters.wait(await letters.correct(entries[0], values), patience)
+    _report(outcomes, as_json)
+    if any(outcome.kind != "result" for outcome in outcomes):
+        raise FordoError(f"the correction gave no result; see fordo dlq show {entries[0].uid}")
+    return None
+
+
+async def _preview(letters: "DeadLetters", entries: Sequence["Entry"], settings: Settings, as_json: bool) -> None:
+    from pipeline.extract import Extractor
+    from pipeline.stream import tables
+    from pipeline.stream.outputs import reason_of
+    from pipeline.stream.replay.preview import preview_replay
+
+    extractor, records = Extractor.from_settings(settings), []
+    for start in range(0, len(entries), _PREVIEW_BATCH):
+        batch = [letter async for _, letter in letters.load_all(entries[start : start + _PREVIEW_BATCH])]
+        for record in preview_replay(extractor, batch, settings):
+            if as_json:
+                _print_json(record)
+            else:
+                records.append({key: value for key, value in record.to_dict().items() if key in tables.RECORD_KEYS})
+    if not as_json:
+        tables.show(tables.records(records))
+        print(f"{sum(not reason_of(r) for r in records)} of {len(records)} would give a result. Nothing was sent.")
+
+
+def _report(outcomes: Sequence["Outcome"], as_json: bool) -> None:
+    from pipeline.stream import tables
+
+    if as_json:
+        for outcome in outcomes:
+            entry = outcome.entry
+            _print_json({"id": entry.id, "uid": entry.uid, "outcome": outcome.kind, "reason": outcome.reason})
+    else:
+        tables.show(tables.outcomes(outcomes))
+    if pending := sum(outcome.kind == "pending" for outcome in outcomes):
+        raise FordoError(f"no worker has answered {pending} of the requests yet; they wait in Kafka for one")
+
+
+def _print_json(value: object, options: int = 0) -> None:
+    sys.stdout.buffer.write(orjson.dumps(value, option=options | orjson.OPT_APPEND_NEWLINE))

@@ -1,0 +1,93 @@
+"""A dead letter as a list shows it, and how letters are picked."""
+
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+
+import orjson
+from aiokafka import ConsumerRecord
+
+from pipeline.messages import MAX_TEXT_LENGTH
+from pipeline.pointers import is_within
+from pipeline.records import Json
+from pipeline.settings import Settings
+from pipeline.stream.intake import from_letter
+from pipeline.stream.replay.formats import Status
+
+EXCERPT_LENGTH = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """The newest letter of one message. `DeadLetters.load` fetches the whole of it."""
+
+    uid: str
+    id: str
+    replays: int
+    status: Status
+    reason: str
+    fields: tuple[str, ...]
+    time: datetime
+    excerpt: str
+    topic: str
+    partition: int
+    offset: int
+
+    @classmethod
+    def parse(cls, record: ConsumerRecord, settings: Settings) -> Self | None:
+        """None for a record that is no dead letter of a worker."""
+        try:
+            letter = orjson.loads(record.value or b"")
+            errors = letter["errors"]
+            return cls(
+                uid=str(letter["uid"]),
+                id=str(letter["id"]),
+                replays=int(letter["replays"]),
+                status="open",
+                reason=sys.intern(errors[0]["code"]),
+                fields=tuple(dict.fromkeys(sys.intern(error["field"]) for error in errors if error["field"])),
+                time=datetime.fromtimestamp(record.timestamp / 1000, UTC),
+                excerpt=" ".join(text_of(letter, settings)[: 2 * EXCERPT_LENGTH].split())[:EXCERPT_LENGTH],
+                topic=record.topic,
+                partition=record.partition,
+                offset=record.offset,
+            )
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return None
+
+
+def text_of(letter: Json, settings: Settings) -> str:
+    """The text that a letter's spans count in; where the record held no message, what can be shown of its value."""
+    message = from_letter(letter, settings)
+    return message.text or (message.original.value or b"")[:MAX_TEXT_LENGTH].decode(errors="replace")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filter:
+    """Each part that is given must match. `ids` takes uids too, and `fields` pointers or bare names."""
+
+    status: Status | None = "open"
+    ids: Collection[str] = ()
+    reasons: Collection[str] = ()
+    fields: Collection[str] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def matches(self, entry: Entry) -> bool:
+        return (
+            self.status in (None, entry.status)
+            and (not self.ids or entry.id in self.ids or entry.uid in self.ids)
+            and (not self.reasons or entry.reason in self.reasons)
+            and (not self.fields or any(_names(wanted, field) for wanted in self.fields for field in entry.fields))
+            and (self.since is None or entry.time >= self.since)
+            and (self.until is None or entry.time < self.until)
+        )
+
+
+def _names(wanted: str, pointer: str) -> bool:
+    if not wanted.startswith("/"):
+        return wanted in pointer.split("/")
+    general = "/".join("*" if part.isdecimal() else part for part in pointer.split("/"))
+    return is_within(pointer, wanted) or is_within(general, wanted)

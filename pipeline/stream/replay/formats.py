@@ -1,0 +1,92 @@
+"""The records of the replay, state and corrections topics, as `schemas/replay/` describes them."""
+
+from typing import Any, Literal, Self, TypeAlias
+
+import orjson
+from pydantic import BaseModel, NonNegativeInt, model_validator
+
+from pipeline.messages import Original, is_too_deep
+from pipeline.records import Json
+
+Action: TypeAlias = Literal["replay", "correct", "dismiss"]
+Status: TypeAlias = Literal["open", "replayed", "dismissed"]
+
+# What a request keeps of its letter.
+LETTER_KEYS = ("id", "uid", "replays", "source", "original", "partial", "evidence", "errors")
+
+
+class Stored(BaseModel, frozen=True, strict=True):
+    format: Literal[1] = 1
+
+    def to_json(self) -> bytes:
+        return orjson.dumps(dict(self))
+
+    @classmethod
+    def parse(cls, value: bytes | None) -> Self | None:
+        """None for anything that is not this record in this format."""
+        try:
+            return cls.model_validate(orjson.loads(value or b""))
+        except ValueError:
+            return None
+
+
+class Request(Stored, frozen=True):
+    """It has an effect only while the letter still has these `replays` and this `status`."""
+
+    request: str
+    action: Action
+    uid: str
+    replays: NonNegativeInt
+    status: Literal["open", "dismissed"] = "open"
+    letter: Json | None = None
+    values: Json | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.action == "correct") != (self.values is not None) or is_too_deep(self.values):
+            raise ValueError("values belong to a correction")
+        if max(len(self.uid), len(self.request)) > 64:
+            raise ValueError("an identifier is too long")
+        if self.action != "dismiss" and not _is_letter(self.letter, self.uid, self.replays):
+            raise ValueError("the letter is missing, or is another")
+        return self
+
+
+class State(Stored, frozen=True):
+    """What the last effective request made of a letter. A letter with no state is open."""
+
+    uid: str
+    replays: NonNegativeInt
+    status: Status
+    reason: str | None
+    action: Action
+    request: str
+
+
+class LetterTopic(Stored, frozen=True):
+    """Also on the state topic: a topic that a worker sends dead letters to, so that any machine finds them all."""
+
+    topic: str
+
+
+class Correction(Stored, frozen=True):
+    """A person's accepted answer, shaped as a training example."""
+
+    id: str
+    uid: str
+    task: Json
+    text: str
+    expect: Json
+    origin: str = "person"
+    origins: dict[str, str]
+
+
+def _is_letter(letter: Any, uid: str, replays: int) -> bool:
+    try:
+        Original.from_dict(letter["original"])
+        source = letter["source"]
+        kinds = (letter["id"], str), (source["topic"], str), (source["partition"], int), (source["offset"], int)
+        same = (letter["uid"], letter["replays"]) == (uid, replays)
+        return same and all(isinstance(value, kind) for value, kind in kinds) and len(orjson.dumps(source)) < 1000
+    except (KeyError, TypeError, ValueError):
+        return False

@@ -1,0 +1,67 @@
+"""What a replay or a correction would give, worked out here and sent nowhere."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+
+from pipeline.errors import FordoError
+from pipeline.extract import Extractor
+from pipeline.records import DeadLetter, Json, Result
+from pipeline.settings import Settings
+from pipeline.stream.intake import from_letter
+from pipeline.fields import Field
+from pipeline.tasks import Task
+from pipeline.text import Number, district_of, find
+
+_TRUTH = {"true": True, "yes": True, "হ্যাঁ": True, "false": False, "no": False, "না": False}
+
+
+def preview_replay(extractor: Extractor, letters: Sequence[Json], settings: Settings) -> list[Result | DeadLetter]:
+    return extractor.process([from_letter(letter, settings) for letter in letters])
+
+
+def preview_correction(extractor: Extractor, letter: Json, values: Json, settings: Settings) -> Result | DeadLetter:
+    """It needs no model: `Extractor.from_settings(settings, ladder=[])` will do."""
+    if letter["task"]["name"] != extractor.task.id.name:
+        raise FordoError(f"this letter is of the task {letter['task']['name']}; give the worker's --task")
+    return extractor.correct(from_letter(letter, settings), letter, values)
+
+
+def read_assignments(assignments: Iterable[str], task: Task) -> Json:
+    """`FIELD=VALUE` as a person types it, with each value in its field's own type."""
+    values = {}
+    for assignment in assignments:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals or not name:
+            raise FordoError(f"--set: write FIELD=VALUE, not {assignment}")
+        field = task.field_at(name if name.startswith("/") else f"/{name}")
+        values[name] = read_value(text, field) if field else text
+    return values
+
+
+def read_value(text: str, field: Field) -> Any:
+    """A value that is not understood stays text, for the schema to refuse."""
+    if text == "null" and field.nullable:
+        return None
+    choices = [choice for choice in field.schema.get("enum", ()) if isinstance(choice, str)]
+    if same := [choice for choice in choices if choice.casefold() == text.casefold()]:
+        return text if text in same else same[0]
+    if field.evidence == "district":
+        return district_of(text) or text
+    if "string" in field.types:
+        return text
+    if "boolean" in field.types and text.lower() in _TRUTH:
+        return _TRUTH[text.lower()]
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return _number(text) if field.types & {"integer", "number"} else text
+
+
+def _number(text: str) -> int | float | str:
+    """As a customer would write it: ১,২০০, 1.5k or দেড় হাজার."""
+    words = find(text).words
+    if len(words) != 1 or not isinstance(number := words[0].found, Number):
+        return text
+    return int(number.value) if number.value.denominator == 1 else float(number.value)

@@ -1,0 +1,161 @@
+"""The worker: its parts, and the order in which they start and stop."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+import traceback
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+from aiokafka import TopicPartition
+from faust.types import StreamT
+
+from pipeline.errors import FordoError
+from pipeline.settings import Settings
+from pipeline.stream import http, logs
+from pipeline.stream.agents import Agents
+from pipeline.stream.connection import (
+    KAFKA_FAILURES,
+    REQUEST_SECONDS,
+    Connection,
+    UnreachableError,
+    describe,
+    kafka_errors,
+)
+from pipeline.stream.driver import App
+from pipeline.stream.metrics import Metrics
+from pipeline.stream.model import Model
+from pipeline.stream.outputs import Router
+from pipeline.stream.reader import TopicReader
+from pipeline.stream.replay.formats import LetterTopic
+from pipeline.stream.replay.ledger import Ledger, topic_key
+from pipeline.stream.replay.oldest import OldestLetter
+from pipeline.stream.source import PENDING_BATCHES, Source
+from pipeline.stream.topics import TopicFacts, Topics, prepare_all
+
+log = logging.getLogger(__name__)
+
+_OLDEST_LETTER_SECONDS = 5
+
+
+def run_worker(settings: Settings) -> None:
+    """Run until SIGTERM or SIGINT."""
+    logs.configure(settings.log_level, settings.log_format)
+
+    async def main() -> None:
+        await Worker(settings).run()
+
+    asyncio.run(main())
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._topics = settings, Topics.from_settings(settings)
+        self._connection = Connection(settings)
+        self._metrics = Metrics()
+        self._model = Model(settings, self._metrics)
+        self._source = Source(self._connection, settings, self._metrics)
+        self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._metrics.healthy.set_function(lambda: not self._unhealthy())
+        self._metrics.ready.set_function(lambda: not self._unready())
+
+    async def run(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._end)
+        async with http.serve(self._settings, self._metrics.registry, self._unhealthy, self._unready):
+            work = asyncio.create_task(self._guard(self._work()))
+            try:
+                await self._ended
+                log.info("stopping")
+                await self._source.stop()
+            finally:
+                work.cancel()
+                await asyncio.wait([work], timeout=REQUEST_SECONDS)
+                self._model.stop()
+
+    async def _work(self) -> None:
+        # The model first: a wrong task or backend is then refused at once, whether or not Kafka is up.
+        await self._model.start()
+        facts = await self._prepare_topics()
+        self._metrics.retention.set(min(facts[topic].retention_seconds for topic in self._topics.letters))
+        async with contextlib.aclosing(TopicReader(self._connection)) as reader:
+            ledger = Ledger(reader, self._topics)
+            agents = Agents(self._settings, self._model, Router(self._topics, facts), ledger, self._metrics)
+            app = App(self._settings.group, 2 * PENDING_BATCHES * self._settings.batch_size)
+            app.consume(self._topics.input, self._guarded(agents.messages))
+            app.consume(self._topics.replay, self._guarded(agents.replays))
+            async with app, asyncio.TaskGroup() as group:
+                group.create_task(self._watch_letters(OldestLetter(reader, ledger)))
+                group.create_task(self._source.run([self._topics.input, self._topics.replay], app.deliver))
+
+    async def _prepare_topics(self) -> dict[str, TopicFacts]:
+        pause = 0.25
+        while True:
+            try:
+                await self._connection.check()
+                with kafka_errors():
+                    async with asyncio.timeout(2 * REQUEST_SECONDS), self._connection.admin() as admin:
+                        facts = await prepare_all(admin, self._settings)
+                        await self._announce_letter_topics()
+                        return facts
+            except UnreachableError as error:
+                # New topics take a moment to appear, which is not worth a warning.
+                log.log(logging.WARNING if pause > 0.5 else logging.DEBUG, "waiting for Kafka: %s", error)
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, 4)
+
+    async def _announce_letter_topics(self) -> None:
+        async with self._connection.producer() as producer:
+            for topic in self._topics.letters:
+                await producer.send_and_wait(
+                    self._topics.state, LetterTopic(topic=topic).to_json(), topic_key(topic), 0
+                )
+
+    async def _watch_letters(self, oldest: OldestLetter) -> None:
+        while True:
+            await asyncio.sleep(_OLDEST_LETTER_SECONDS)
+            try:
+                mine = TopicPartition(self._topics.replay, 0) in self._source.lanes
+                self._metrics.oldest_letter.set(await oldest.age_seconds() if mine else 0)
+            except (*KAFKA_FAILURES, FordoError) as error:
+                log.warning("cannot find the oldest open dead letter: %s", describe(error))
+
+    def _guarded(
+        self, agent: Callable[[StreamT[Any]], Coroutine[Any, Any, None]]
+    ) -> Callable[[StreamT[Any]], Awaitable[None]]:
+        """Faust would restart an agent that raises, and carry on after the batch that it held."""
+
+        async def run(stream: StreamT[Any]) -> None:
+            await self._guard(agent(stream))
+
+        return run
+
+    async def _guard(self, work: Awaitable[None]) -> None:
+        try:
+            await work
+        except Exception as error:
+            self._end(error)
+
+    def _end(self, error: BaseException | None = None) -> None:
+        if self._ended.done():
+            return
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if error is None:
+            self._ended.set_result(None)
+        elif isinstance(error, FordoError):
+            self._ended.set_exception(error)
+        else:
+            # Without the exception's own text, which may quote a message.
+            log.error("%s", "".join(traceback.format_tb(error.__traceback__)))
+            self._ended.set_exception(FordoError(f"the worker stopped on an unexpected {type(error).__name__}"))
+
+    def _unhealthy(self) -> str | None:
+        stalled = self._metrics.progress.stalled_seconds()
+        return f"lag and no progress for {stalled:.0f} s" if stalled > self._settings.stall_timeout else None
+
+    def _unready(self) -> str | None:
+        if not self._model.loaded:
+            return "the model is loading"
+        return None if self._source.ready else "waiting for Kafka and the consumer group"

@@ -1,0 +1,32 @@
+"""One real Apache Kafka for the whole run, and for each test a shop with topics of its own."""
+
+import pytest
+
+pytest.register_assert_rewrite("tests.kafka.shop")
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    from pipeline.stream.broker import Broker
+    from tests.kafka.shop import SHORT_SESSIONS
+
+    with Broker(tmp_path_factory.mktemp("kafka"), properties=SHORT_SESSIONS) as kafka:
+        yield kafka
+
+
+@pytest.fixture
+def shop(broker, tmp_path):
+    from tests.kafka.shop import Shop
+
+    with Shop(broker.address, tmp_path) as own:
+        yield own
+
+
+@pytest.fixture(scope="module")
+def open_shop(broker, tmp_path_factory):
+    """A shop whose worker runs for a whole module. Its tests tell their messages apart by id."""
+    from tests.kafka.shop import Shop
+
+    with Shop(broker.address, tmp_path_factory.mktemp("shop")) as shared:
+        shared.start_worker()
+        yield shared
