@@ -7,10 +7,10 @@ import orjson
 
 from pipeline.errors import FordoError
 from pipeline.extract import Extractor
+from pipeline.fields import Field
 from pipeline.records import DeadLetter, Json, Result
 from pipeline.settings import Settings
 from pipeline.stream.intake import from_letter
-from pipeline.fields import Field
 from pipeline.tasks import Task
 from pipeline.text import Number, district_of, find
 

@@ -1,0 +1,43 @@
+"""Anthropic's messages."""
+
+import json
+
+import anthropic
+
+from pipeline.backends.hosted.call import ANSWER_NAME, Call, Connection, Fault, Reply
+from pipeline.backends.hosted.subset import subset
+from pipeline.records import Json
+
+_FAULTS: dict[str, Fault] = {
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "refusal": "refused",
+}
+
+
+class Client:
+    def __init__(self, connection: Connection) -> None:
+        self._model = connection.model
+        self.sdk = anthropic.Anthropic(
+            api_key=connection.key, base_url=connection.url, timeout=connection.timeout, max_retries=0
+        )
+
+    def send(self, call: Call) -> Reply:
+        request: Json = {"messages": [{"role": role, "content": text} for role, text in call.turns]}
+        schema = subset(call.schema, ())
+        if call.constraint == "schema":
+            request["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+        if call.constraint == "tool":
+            request["tools"] = [{"name": ANSWER_NAME, "strict": True, "input_schema": schema}]
+            request["tool_choice"] = {"type": "tool", "name": ANSWER_NAME}
+        if call.temperature is not None:
+            request["extra_body"] = {"temperature": call.temperature}
+        message = self.sdk.messages.create(model=self._model, system=call.system, max_tokens=call.max_tokens, **request)
+        inputs = [json.dumps(block.input, ensure_ascii=False) for block in message.content if block.type == "tool_use"]
+        usage = message.usage
+        return Reply(
+            "\n".join(inputs) or "".join(block.text for block in message.content if block.type == "text"),
+            usage.input_tokens + (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0),
+            usage.output_tokens,
+            _FAULTS.get(message.stop_reason),
+        )

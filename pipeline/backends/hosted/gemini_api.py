@@ -1,0 +1,59 @@
+"""Google's Gemini API."""
+
+import json
+
+from google import genai
+from google.genai import types
+
+from pipeline.backends.hosted.call import ANSWER_NAME, Call, Connection, Fault, Reply
+from pipeline.backends.hosted.subset import subset
+
+_KEYWORDS = ("minimum", "maximum", "minItems", "maxItems")
+_FAULTS: dict[str, Fault] = {
+    "MAX_TOKENS": "truncated",
+    **dict.fromkeys(("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"), "refused"),
+}
+
+
+class Client:
+    def __init__(self, connection: Connection) -> None:
+        self._model = connection.model
+        options = types.HttpOptions(base_url=connection.url, timeout=int(connection.timeout * 1000))
+        self.sdk = genai.Client(api_key=connection.key, vertexai=False, http_options=options)
+
+    def send(self, call: Call) -> Reply:
+        contents: list[types.ContentUnion] = [
+            types.Content(role="user" if role == "user" else "model", parts=[types.Part(text=text)])
+            for role, text in call.turns
+        ]
+        response = self.sdk.models.generate_content(model=self._model, contents=contents, config=_config(call))
+        usage = response.usage_metadata or types.GenerateContentResponseUsageMetadata()
+        tokens = usage.prompt_token_count or 0, (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
+        if response.prompt_feedback and response.prompt_feedback.block_reason:
+            return Reply("", *tokens, "refused")
+        if not response.candidates:
+            raise ConnectionError
+        candidate = response.candidates[0]
+        parts = (candidate.content and candidate.content.parts) or []
+        calls = [json.dumps(part.function_call.args, ensure_ascii=False) for part in parts if part.function_call]
+        text = "\n".join(calls) or "".join(part.text or "" for part in parts if not part.thought)
+        return Reply(text, *tokens, _FAULTS.get(candidate.finish_reason.value if candidate.finish_reason else ""))
+
+
+def _config(call: Call) -> types.GenerateContentConfig:
+    config = types.GenerateContentConfig(
+        system_instruction=call.system,
+        max_output_tokens=call.max_tokens,
+        temperature=call.temperature,
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+    )
+    schema = subset(call.schema, _KEYWORDS)
+    if call.constraint in ("json", "schema"):
+        config.response_mime_type = "application/json"
+        config.response_json_schema = schema if call.constraint == "schema" else None
+    if call.constraint == "tool":
+        function = types.FunctionDeclaration(name=ANSWER_NAME, parameters_json_schema=schema)
+        config.tools = [types.Tool(function_declarations=[function])]
+        calling = types.FunctionCallingConfig(mode=types.FunctionCallingConfigMode.ANY)
+        config.tool_config = types.ToolConfig(function_calling_config=calling)
+    return config

@@ -1,0 +1,38 @@
+"""The part of a schema that a vendor accepts. The whole schema is in the prompt, and is checked here afterwards."""
+
+from collections.abc import Collection
+
+from pipeline.backends.generation.answer_schema import EVIDENCE
+from pipeline.records import Json
+from pipeline.schema import rewrite
+
+_EVERYWHERE = {"type", "description", "enum", "anyOf", "properties", "required", "additionalProperties", "items"}
+_SCALARS = ("string", "number", "boolean", "null")
+# OpenAI allows 1,000 labels a schema. Grounding still holds a field whose list is left out.
+_MAX_LABELS = 200
+
+
+def subset(schema: Json, keywords: Collection[str]) -> Json:
+    def narrow(part: Json) -> Json:
+        renamed = {"anyOf" if key == "oneOf" else key: value for key, value in part.items()}
+        renamed |= {"enum": [part["const"]]} if "const" in part else {}
+        kept = {key: value for key, value in renamed.items() if key in _EVERYWHERE or key in keywords}
+        if part.get(EVIDENCE) in ("phone", "id"):
+            kept.pop("pattern", None)  # the model must be able to copy a placeholder
+        if len(kept.get("enum", ())) > _MAX_LABELS:
+            del kept["enum"]
+        # Strict modes want each value typed and each object closed.
+        if "properties" in kept or kept.get("type") == "object":
+            properties = kept.get("properties", {})
+            kept |= {
+                "type": "object",
+                "properties": properties,
+                "required": [*properties],
+                "additionalProperties": False,
+            }
+        if kept.get("type") == "array" and not isinstance(kept.get("items"), dict):
+            kept["items"] = narrow({})
+        return kept if kept.keys() & {"type", "enum", "anyOf"} else {"anyOf": [{"type": name} for name in _SCALARS]}
+
+    narrowed: Json = rewrite(schema, narrow)
+    return narrowed

@@ -1,0 +1,40 @@
+"""`fordo eval`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipeline.cli.options import with_settings
+from pipeline.errors import FordoError
+from pipeline.settings import Settings
+from pipeline.settings.extraction import ExtractionSettings
+
+
+@with_settings(*ExtractionSettings.model_fields)
+def evaluate(
+    settings: Settings,
+    file: Annotated[Path, typer.Argument(help="JSON lines with `text`, and `expect` or `reject`.")],
+    compare: Annotated[Path | None, typer.Option(help="A TOML file with a table of settings for each column.")] = None,
+    baseline: Annotated[str | None, typer.Option(help="Take differences from this one. Default: the first.")] = None,
+    sample: Annotated[int | None, typer.Option(min=1, help="Use this many messages, spread evenly.")] = None,
+    records: Annotated[Path | None, typer.Option(help="Keep the records in this folder, and use them again.")] = None,
+    rerun: Annotated[list[str] | None, typer.Option(help="Run this one though its records are kept.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every figure and interval as JSON.")] = False,
+) -> None:
+    """Measure one configuration, or compare several, on labelled messages."""
+    from pipeline.learn.evaluation import read_configurations, run
+    from pipeline.learn.figures import measure
+    from pipeline.learn.labels import read_labelled
+    from pipeline.learn.report import as_table
+
+    configurations = read_configurations(compare, settings)
+    baseline, rerun = baseline or next(iter(configurations)), rerun or []
+    for name in (baseline, *rerun):
+        if name not in configurations:
+            raise FordoError(f"there is no configuration {name}; there are {', '.join(configurations)}")
+    labelled = read_labelled(file, sample)
+    runs = {name: run(name, own, labelled, records, name in rerun) for name, own in configurations.items()}
+    report = measure([label for _, label in labelled], runs, baseline)
+    print(json.dumps(report, ensure_ascii=False, indent=2) if as_json else as_table(report))

@@ -1,0 +1,92 @@
+"""Whether a field is right by its label. A label gives a range where people could cut a text differently."""
+
+import re
+import unicodedata
+from typing import Any
+
+from pipeline.backends.candidates import ascii_digits
+from pipeline.records import Json
+
+_HONORIFICS = {
+    *("md", "mst", "most", "mohammad", "mr", "mrs", "ms", "dr", "engr", "maulana"),
+    *("মো", "মোঃ", "মোছা", "মোছাঃ", "মোসা", "মোসাঃ", "ডা", "ডাঃ", "মাওলানা", "হাজী", "আলহাজ্ব"),
+}
+_ROOM_BESIDE_VARIANT = 8  # for a word such as "size"
+_ROOM_ROUND_ADDRESS = 60  # for the house numbers and landmarks that a label leaves out
+
+
+def is_right(label: Json, name: str, data: Json) -> bool:
+    wanted, got = label["expect"][name], data.get(name)
+    is_parcel = isinstance(label["expect"].get("address"), list) and "items" in label["expect"]
+    if wanted is None or got is None:
+        return wanted is got
+    if name == "product" and "product_min" in label:
+        return _fits(label, got)
+    if is_parcel and name == "items":
+        return len(got) == len(wanted) and all(map(_is_item, wanted, got))
+    if is_parcel and name == "address":
+        return _is_address(label, _fold(got))
+    if is_parcel and name == "name":
+        before, found, after = _fold(got).partition(_fold(wanted))
+        return bool(found) and _HONORIFICS.issuperset(re.findall(r"[^\s.:]+", f"{before} {after}"))
+    return bool(_comparable(got) == _comparable(wanted))
+
+
+def _fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def _comparable(value: Any) -> Any:
+    """Letter case and spacing do not count, nor does the order of a list of labels. `true` is not 1."""
+    if isinstance(value, dict):
+        return {key: _comparable(part) for key, part in value.items() if part is not None}
+    if isinstance(value, list):
+        entries = list(map(_comparable, value))
+        return sorted(entries) if all(isinstance(entry, str) for entry in entries) else entries
+    return _fold(value) if isinstance(value, str) else (isinstance(value, bool), value)
+
+
+def _fits(label: Json, product: str) -> bool:
+    return _fold(label["product_min"]) in _fold(product) in _fold(label["product_max"])
+
+
+def _contains(text: str, piece: str) -> bool:
+    """As a whole: "L" is not in "XL", nor 14 in 140."""
+
+    def neighbour(edge: str) -> str:
+        return r"\d" if edge.isdecimal() else "[a-z]" if edge.isascii() else r"[^\s\S]"
+
+    piece = _fold(piece)
+    return bool(
+        piece and re.search(f"(?<!{neighbour(piece[0])}){re.escape(piece)}(?!{neighbour(piece[-1])})", _fold(text))
+    )
+
+
+def _is_item(wanted: Json, item: Json) -> bool:
+    if not {"product", "variant", "quantity"} <= item.keys() or not _fits(wanted, item["product"]):
+        return False
+    said = " ".join([item["product"], *item["variant"]])
+    if item["quantity"] != wanted["quantity"] or not all(_contains(said, variant) for variant in wanted["variant"]):
+        return False
+    return all(
+        _contains(wanted["product_max"], got)
+        or any(_contains(got, one) and len(got) - len(one) <= _ROOM_BESIDE_VARIANT for one in wanted["variant"])
+        for got in item["variant"]
+    )
+
+
+def _is_address(label: Json, address: str) -> bool:
+    """It has each labelled piece and little else: no invented number, and not the phone, name or goods."""
+    expect, text = label["expect"], _fold(label["text"])
+    pieces = list(map(_fold, expect["address"]))
+    offsets = [text.find(piece) + end for piece in pieces for end in (0, len(piece))]
+    if (
+        any(piece not in address for piece in pieces)
+        or len(address) > max(offsets) - min(offsets) + _ROOM_ROUND_ADDRESS
+    ):
+        return False
+    numbers = re.findall(r"\d+", address)
+    if not all(_contains(text, number) for number in numbers) or expect["phone"][1:] in ascii_digits("".join(numbers)):
+        return False
+    others = filter(None, [expect["name"], *(item["product_max"] for item in expect["items"])])
+    return not any(_contains(address, other) and all(_fold(other) not in piece for piece in pieces) for other in others)
