@@ -67,7 +67,7 @@ def _observe(label: Json, record: Json) -> dict[str, float]:
         seen["right_reason"] = "data" not in record and record["errors"][0]["code"] == label["reject"]
     else:
         seen |= {f"yield{script}": right for script in scripts}
-        settled = record.get("data", record.get("partial"))
+        settled = record.get("data") or record.get("partial", {})
         seen |= {f"accuracy/field/{name}": bool(settled) and is_right(label, name, settled) for name in label["expect"]}
     if "data" in record:
         seen |= {f"precision{script}": right for script in scripts}

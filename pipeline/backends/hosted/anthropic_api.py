@@ -39,5 +39,5 @@ class Client:
             "\n".join(inputs) or "".join(block.text for block in message.content if block.type == "text"),
             usage.input_tokens + (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0),
             usage.output_tokens,
-            _FAULTS.get(message.stop_reason),
+            _FAULTS.get(message.stop_reason or ""),
         )

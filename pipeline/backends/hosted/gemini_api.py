@@ -22,7 +22,7 @@ class Client:
         self.sdk = genai.Client(api_key=connection.key, vertexai=False, http_options=options)
 
     def send(self, call: Call) -> Reply:
-        contents: list[types.ContentUnion] = [
+        contents = [
             types.Content(role="user" if role == "user" else "model", parts=[types.Part(text=text)])
             for role, text in call.turns
         ]

@@ -25,10 +25,10 @@ class Client:
             request["temperature"] = call.temperature
         completion = self.sdk.chat.completions.create(model=self._connection.model, **request)
         choice, usage = completion.choices[0], completion.usage
-        if choice.finish_reason == "insufficient_system_resource":  # DeepSeek's outage comes as HTTP 200
+        if str(choice.finish_reason) == "insufficient_system_resource":  # DeepSeek's outage comes as HTTP 200
             raise ConnectionError
         # Two calls come out as two objects, which the parser refuses: neither may be dropped.
-        arguments = [tool.function.arguments for tool in choice.message.tool_calls or ()]
+        arguments = [tool.function.arguments for tool in choice.message.tool_calls or () if tool.type == "function"]
         return Reply(
             "\n".join(arguments) or choice.message.content or "",
             (usage and usage.prompt_tokens) or 0,

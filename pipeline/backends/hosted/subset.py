@@ -1,5 +1,6 @@
 """The part of a schema that a vendor accepts. The whole schema is in the prompt, and is checked here afterwards."""
 
+import re
 from collections.abc import Collection
 
 from pipeline.backends.generation.answer_schema import EVIDENCE
@@ -7,6 +8,7 @@ from pipeline.records import Json
 from pipeline.schema import rewrite
 
 _EVERYWHERE = {"type", "description", "enum", "anyOf", "properties", "required", "additionalProperties", "items"}
+_PLAIN_PATTERN = re.compile(r"\^[^\\?]*\$")
 _SCALARS = ("string", "number", "boolean", "null")
 # OpenAI allows 1,000 labels a schema. Grounding still holds a field whose list is left out.
 _MAX_LABELS = 200
@@ -17,8 +19,9 @@ def subset(schema: Json, keywords: Collection[str]) -> Json:
         renamed = {"anyOf" if key == "oneOf" else key: value for key, value in part.items()}
         renamed |= {"enum": [part["const"]]} if "const" in part else {}
         kept = {key: value for key, value in renamed.items() if key in _EVERYWHERE or key in keywords}
-        if part.get(EVIDENCE) in ("phone", "id"):
-            kept.pop("pattern", None)  # the model must be able to copy a placeholder
+        # The model must be able to copy a placeholder, and servers take only whole, plain patterns.
+        if part.get(EVIDENCE) in ("phone", "id") or not _PLAIN_PATTERN.fullmatch(kept.get("pattern", "")):
+            kept.pop("pattern", None)
         if len(kept.get("enum", ())) > _MAX_LABELS:
             del kept["enum"]
         # Strict modes want each value typed and each object closed.
