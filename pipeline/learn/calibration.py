@@ -1,6 +1,7 @@
 """From raw confidences and whether the answers were right, to calibrated ones and a threshold."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,6 @@ def least_confidence(outcomes: Sequence[Outcome], precision: float) -> float | N
     """The lowest threshold at which the answers that pass are right that often, if there is one."""
     ranked = sorted(outcomes, reverse=True)
     precisions = np.cumsum([outcome.right for outcome in ranked]) / np.arange(1, len(ranked) + 1)
-    last_of_its_value = [a.confidence != b.confidence for a, b in zip(ranked, ranked[1:], strict=False)] + [True]
+    last_of_its_value = [a.confidence != b.confidence for a, b in pairwise(ranked)] + [True]
     passing = [o for o, p, last in zip(ranked, precisions, last_of_its_value, strict=False) if last and p >= precision]
     return float(np.floor(passing[-1].confidence * 1e4) / 1e4) if passing else None

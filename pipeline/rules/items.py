@@ -70,7 +70,7 @@ def settle_count(reading: Reading, item: Item) -> Number | None:
         raise UnsettledError("ambiguous_field", f"the count could be {' or '.join(n.span.text for n in numbers)}")
     if reading.labels.get("count") == "later" and all(number.unit == "article" for number in numbers):
         raise UnsettledError("missing_field", "the count is put off")
-    if not all(reading.numbers(count) for count in counts):
+    if not all(_is_understood(reading, count) for count in counts):
         raise UnsettledError("unsure", "a count is written in a way that is not understood")
     return numbers[0] if numbers else None
 
@@ -78,6 +78,11 @@ def settle_count(reading: Reading, item: Item) -> Number | None:
 def count_numbers(reading: Reading, counts: Sequence[Mark]) -> list[Number]:
     numbers = [number for count in counts for number in reading.numbers(count) if number.unit != "measure"]
     return [number for number in numbers if number.unit != "article"] or numbers
+
+
+def _is_understood(reading: Reading, count: Mark) -> bool:
+    """The টা after a number word that is not known is no "one"."""
+    return bool(reading.words(count)[0].found) or any(number.unit != "article" for number in reading.numbers(count))
 
 
 def _products(reading: Reading) -> list[Mark]:
@@ -147,7 +152,7 @@ def _says_each(reading: Reading, count: Mark) -> bool:
 
 
 def _is_for_all(reading: Reading, price: Mark, products: list[Mark], last: Mark) -> bool:
-    """Whether a price closes the list on a line of its own, or follows things of one kind: "লাল হিজাব, নীল হিজাব, ৩০০ করে"."""
+    """Whether a price closes the list on a line of its own, or is each of one kind: "lal orna, nil orna, 300 kore"."""
     if price.start < last.end:
         return False
     if price.role == "price":

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import accumulate
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -35,19 +36,21 @@ class _Index:
     spelt: dict[str, Entry]
     folded: dict[str, Entry]
     first_words: frozenset[str]
+    beginnings: frozenset[str]
     by_initial: dict[str, list[str]]
 
 
 def district_of(spelling: str) -> str | None:
     """The district that a whole name means, if it means one."""
-    entry = look_up(_squeeze(spelling)) if spelling.strip() else None
+    entry = look_up("".join(_words(spelling)))
     return entry.usual if entry and entry.exact else None
 
 
 @lru_cache(maxsize=50_000)
 def may_begin_name(word: str) -> bool:
     """Whether a longer name could go on after this word, as in "cox bazar" or "narayan ganj"."""
-    return spelling_key(word) in _index().first_words
+    index = _index()
+    return word in index.first_words or spelling_key(word) in index.beginnings
 
 
 @lru_cache(maxsize=50_000)
@@ -79,8 +82,11 @@ def _one_slip_from(key: str) -> list[str]:
 def _index() -> _Index:
     spelt: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
     folded: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+    first_words: set[str] = set()
     for row in read_rows("places.tsv"):
-        for name in map(_squeeze, row["names"].split("|")):
+        for words in map(_words, row["names"].split("|")):
+            *leading, name = accumulate(words)
+            first_words.update(leading)
             spelt[name].add((row["district"], row["kind"]))
             if len(key := spelling_key(name)) >= _MIN_FOLDED_LENGTH:
                 folded[key].add((row["district"], row["kind"]))
@@ -90,8 +96,10 @@ def _index() -> _Index:
         if _is_distinctive(key, entry):
             by_initial[key[0]].append(key)
     keys = {spelling_key(name) for name in spelt}
-    first_words = frozenset(key[:cut] for key in keys for cut in range(1, len(key)))
-    return _Index({name: _entry(rows) for name, rows in spelt.items()}, entries, first_words, by_initial)
+    # A shorter beginning would let "to Anwara" pass for Tanore.
+    beginnings = frozenset(key[:cut] for key in keys for cut in range(3, len(key)))
+    exact = {name: _entry(rows) for name, rows in spelt.items()}
+    return _Index(exact, entries, frozenset(first_words), beginnings, by_initial)
 
 
 def _entry(rows: set[tuple[str, str]]) -> Entry:
@@ -111,5 +119,5 @@ def _is_distinctive(key: str, entry: Entry) -> bool:
     return len(key if entry.kind == "district" else stem) >= _MIN_SLIP_LENGTH
 
 
-def _squeeze(name: str) -> str:
-    return "".join(token.text for token in tokenise(normalise(name).text) if token.text[0].isalnum())
+def _words(name: str) -> list[str]:
+    return [token.text for token in tokenise(normalise(name).text) if token.text[0].isalnum()]

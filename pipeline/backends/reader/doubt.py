@@ -39,7 +39,7 @@ class _Rival:
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    """The likeliest draft; the chance that it stands, and that its reason does; and the chance that each field stands."""
+    """The likeliest draft, and the chances that it stands, that its reason does, and that each field does."""
 
     draft: Draft
     confidence: float

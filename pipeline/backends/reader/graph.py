@@ -1,4 +1,4 @@
-"""The encoder as an int8 ONNX graph for one window of words, built from the weights alone so that no worker needs torch."""
+"""The encoder as an int8 ONNX graph for one window of words, built from the weights so that no worker needs torch."""
 
 import json
 from typing import Any

@@ -1,0 +1,61 @@
+import pytest
+
+from pipeline.learn.orders.markup import parse
+from pipeline.rules.parcel import settle_parcel
+
+
+def settle(body, labels="order"):
+    return settle_parcel(parse(f"{labels} | {body}").reading())
+
+
+@pytest.mark.parametrize(
+    ("body", "items"),
+    [
+        ("{i shirt} {q 2ta} {v XL} {i pant} {q 1ta} {v 32}", [("shirt", ["XL"], 2), ("pant", ["32"], 1)]),
+        ("{q 2ta} {i shirt} {q 1ta} {i pant} {v 32}", [("shirt", [], 2), ("pant", ["32"], 1)]),
+        ("{i shirt}⏎{i pant} {q 3ta}", [("shirt", [], None), ("pant", [], 3)]),
+        ("{v ৫০০ গ্রাম} {i মধু} {q ২টা}, {v ১ কেজির} {i ঘি}", [("মধু", ["৫০০ গ্রাম"], 2), ("ঘি", ["১ কেজির"], None)]),
+        ("{i orna} {v lal} {q 2ta}, {v nil} {q 1ta}", [("orna", ["lal"], 2), ("orna", ["nil"], 1)]),
+        ("{i shirt} ar {i pant} {q 2ta} kore", [("shirt", [], 2), ("pant", [], 2)]),
+        ("{i panjabi} {q 1ta} {i tupi} {q 1ta}⏎panjabir {v size 42}", [("panjabi", ["size 42"], 1), ("tupi", [], 1)]),
+    ],
+)
+def test_counts_and_variants_go_to_their_product(body, items):
+    assert [(item["product"], item["variant"], item.get("quantity")) for item in settle(body).data["items"]] == items
+
+
+@pytest.mark.parametrize(
+    ("body", "labels", "total", "collect"),
+    [
+        ("{i mug} {p 1700}, advance {adv 300}", "order", 1700, 1400),
+        ("{i mug} {p 1700}, {adv 50}% advance", "order cod", 1700, 850),
+        ("{i mug} {t 1700}", "order paid", 1700, 0),
+        ("{i mug}", "order paid", None, 0),
+        ("{i mug} {p 1700}", "order", 1700, None),
+        ("{i mug} {p 1700}", "order pay-open", 1700, None),
+        ("{i mug} baki {rest 900}", "order cod", None, 900),
+        ("{i mug} {q 2} {u 100}⏎{i jug} {p 300}⏎delivery {f 60}", "order cod", 560, 560),
+        ("{i mug} {p 100}⏎{i jug}", "order cod", None, None),
+        ("{i mug}⏎{i jug}⏎{p 400}", "order cod", 400, 400),
+    ],
+)
+def test_the_total_and_what_to_collect(body, labels, total, collect):
+    data = settle(body, labels).data
+    assert (data.get("total_taka"), data.get("collect_taka")) == (total, collect)
+
+
+def test_the_recipient():
+    data = settle("from 01800000001⏎{n Rumi}⏎{ph ০১৭০০-০০০১২৩} / {ph 01900000002}⏎{a Masterpara,⏎Feni}⏎{i mug}").data
+    assert (data["name"], data["phone"], data["address"]) == ("Rumi", "01700000123", "Masterpara, Feni")
+
+
+@pytest.mark.parametrize(
+    ("body", "labels", "code"),
+    [
+        ("{i mug} {ph 0170000012}", "order", "missing_field"),
+        ("{i mug} {a Feni} {i jug} {a Feni}", "order two-customers", "ambiguous_field"),
+        ("{i mug} {p 100}, {i jug} {p 300}, total {t 500}", "order", "conflict"),
+    ],
+)
+def test_faults(body, labels, code):
+    assert [error.code for error in settle(body, labels).errors] == [code]

@@ -1,0 +1,37 @@
+import unicodedata
+from itertools import pairwise
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pipeline.text import find, normalise
+
+PIECES = ["২টা", " ", "\n", "\u200b", "\u200d", "ময\u09bcমনসিংহ", "ম\u09dfমনসিংহে", "İ", "😍", "1,200", "শাড়িটা", "ে", "া", "k"]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join)
+
+
+def test_normalising_folds_digits_case_forms_and_invisible_characters():
+    assert normalise("২\u200bটা 𝐒𝐡𝐢𝐫𝐭 ম\u09df").text == "2টা shirt ময\u09bc"
+
+
+def test_spans_point_into_the_original():
+    text = "\u200b😍 ম\u09dfমনসিংহে ১\u200c২০০"
+    findings = find(text)
+    assert [found.span.text for found in (*findings.places, *findings.numbers)] == ["ম\u09dfমনসিংহে", "১\u200c২০০"]
+    assert findings.numbers[0].value == 1200
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(TEXTS)
+def test_words_are_in_order_and_spans_quote_the_text(text):
+    findings = find(text)
+    assert all(before.start <= after.start for before, after in pairwise(findings.words))
+    for found in (*findings.numbers, *findings.places, *findings.phones):
+        assert found.span.text == text[found.span.start : found.span.end] != ""
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from(PIECES[:11]), max_size=12).map(" ".join))
+def test_the_unicode_form_changes_no_word(text):
+    composed, decomposed = (find(unicodedata.normalize(form, text)).words for form in ("NFC", "NFD"))
+    assert [word.text for word in composed] == [word.text for word in decomposed]
