@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
@@ -31,7 +32,7 @@ class Connection:
         self._addresses = ",".join(address.strip() for address in settings.bootstrap.split(","))
         try:
             self._hosts = [(host, port) for host, port, _ in collect_hosts(self._addresses)]
-            if not all(host and 0 < port < 2**16 for host, port in self._hosts):
+            if not all(re.fullmatch(r"[\w.:%-]+", host) and 0 < port < 2**16 for host, port in self._hosts):
                 raise ValueError
         except ValueError:
             raise FordoError("setting bootstrap: give HOST:PORT, or several with commas between them") from None

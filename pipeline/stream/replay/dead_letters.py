@@ -76,6 +76,8 @@ class DeadLetters:
                 partitions = await self._reader.partitions(self._ledger.letter_topics)
                 ends = await self._reader.ends(partitions)
                 await self._ledger.refresh()
+                if partitions and not self._ledger.exists:
+                    raise FordoError(f"the topic {self._topics.state} does not exist, or may not be seen")
                 for partition, end in ends.items():
                     await self._read(partition, end)
                 self._forget_expired(await self._reader.starts(partitions))

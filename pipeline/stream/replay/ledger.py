@@ -34,6 +34,10 @@ class Ledger:
         self._lock = asyncio.Lock()
         self.letter_topics = set(topics.letters)
 
+    @property
+    def exists(self) -> bool:
+        return bool(self._offsets)
+
     def of(self, uid: str) -> Standing:
         return self._standings.get(uid, _UNTOUCHED)
 

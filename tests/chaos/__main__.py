@@ -1,0 +1,31 @@
+"""Run workers on three brokers through seeded faults, and check that each message came out once and in order."""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.chaos.faults import Faults
+from tests.chaos.run import run
+from tests.kafka.ledger import Verdict
+
+parser = argparse.ArgumentParser("python -m tests.chaos", description=__doc__)
+parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+parser.add_argument("--messages", type=int, default=34_000, help="at least this many for each seed")
+parser.add_argument("--faults", type=int, default=18, help="for each seed")
+parser.add_argument("--only", nargs="+", choices=Faults.NAMES, default=Faults.NAMES, metavar="FAULT")
+parser.add_argument("--backend", default="first")
+parser.add_argument("--no-fencing", action="store_true", help="switch a safeguard off, to see the check fail")
+options = parser.parse_args()
+
+for seed in options.seeds:
+    folder = Path(tempfile.mkdtemp(prefix="fordo-chaos-"))
+    print(f"seed {seed}: logs are in {folder} until it passes", flush=True)
+    sent, verdict = run(
+        folder, seed, options.messages, options.faults, options.backend, not options.no_fencing, options.only
+    )
+    print(f"seed {seed}: {sent} messages, {options.faults} faults, {verdict}", flush=True)
+    if verdict != Verdict():
+        sys.exit(1)
+    shutil.rmtree(folder)

@@ -1,0 +1,10 @@
+from rich.console import Console
+
+from pipeline.stream import tables
+
+
+def test_a_customers_text_is_neither_markup_nor_an_escape_sequence():
+    console = Console(width=200, color_system=None)
+    with console.capture() as printed:
+        console.print(tables.make(["message"], [["[bold]2 ta[/] :smile: \x1b[2Jsaree"]]))
+    assert "[bold]2 ta[/] :smile:  [2Jsaree" in printed.get()
