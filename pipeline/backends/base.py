@@ -1,6 +1,6 @@
 """What every backend takes and gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,12 +12,16 @@ from pipeline.text import Findings
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """One message and its evidence; on a retry, also the last answer and what was wrong with it."""
+    """One message and its evidence; on a retry, also the last answer and what was wrong with it.
+
+    A backend that makes drafts passes each through `complete`, the shop's profile, so that its doubt covers that too.
+    """
 
     message: Message
     findings: Findings
     last_answer: str | None = None
     errors: tuple[Error, ...] = ()
+    complete: Callable[[Draft], Draft] | None = None
 
 
 @dataclass(frozen=True, slots=True)

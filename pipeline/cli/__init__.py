@@ -5,6 +5,7 @@ import sys
 import typer
 
 from pipeline.cli.evaluate import evaluate
+from pipeline.cli.export import export
 from pipeline.cli.extract import extract
 from pipeline.cli.letters import dlq, replay
 from pipeline.cli.stream import broker, demo, publish, tail, worker
@@ -17,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(extract)
+app.command()(export)
 app.command("eval")(evaluate)
 for _command in (broker, worker, publish, tail, dlq, replay, demo):
     app.command()(_command)

@@ -11,7 +11,7 @@ from pipeline.settings import Settings
 from pipeline.settings.extraction import ExtractionSettings
 
 
-@with_settings(*ExtractionSettings.model_fields)
+@with_settings(*ExtractionSettings.model_fields, "input_format")
 def extract(
     settings: Settings,
     file: Annotated[
@@ -21,8 +21,14 @@ def extract(
     """Print a result or a dead letter for each message, one JSON line each, in input order. Needs no Kafka."""
     from pipeline.extract import Extractor
     from pipeline.extract.batches import read_batches
+    from pipeline.webhooks import unpack_lines
 
     extractor = Extractor.from_settings(settings)
-    for batch in read_batches(file):
+    skipped = 0
+    for lines in read_batches(file):
+        batch, notices = unpack_lines(lines, settings.input_format)
+        skipped += notices
         sys.stdout.buffer.writelines(record.to_json() + b"\n" for record in extractor.process(batch))
         sys.stdout.buffer.flush()
+    if skipped:
+        print(f"Echoes, receipts and other notices skipped: {skipped}", file=sys.stderr)

@@ -74,7 +74,7 @@ def dlq(
     run(act())
 
 
-@with_settings(*ExtractionSettings.model_fields, *KAFKA, "max_record_bytes")
+@with_settings(*ExtractionSettings.model_fields, *KAFKA, "max_record_bytes", "input_format")
 def replay(
     settings: Settings,
     ids: filters.Ids = None,

@@ -49,7 +49,13 @@ def broker(
         raise kafka.failure("stopped")
 
 
-@with_settings(*ExtractionSettings.model_fields, *KAFKA, *CreationSettings.model_fields, *WorkerSettings.model_fields)
+@with_settings(
+    *ExtractionSettings.model_fields,
+    *KAFKA,
+    *CreationSettings.model_fields,
+    *WorkerSettings.model_fields,
+    "input_format",
+)
 def worker(settings: Settings) -> None:
     """Turn the input topic's messages into results and dead letters. Serves /metrics, /healthz and /readyz."""
     from pipeline.stream.worker import run_worker

@@ -1,6 +1,7 @@
 """One message on its way through the attempts."""
 
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,11 +37,11 @@ class Case:
         taken, given = sum(a.input_tokens for a in self.attempts), sum(a.output_tokens for a in self.attempts)
         return Usage(len(self.attempts), taken, given)
 
-    def request(self, retry: bool) -> Request:
+    def request(self, retry: bool, complete: Callable[[Draft], Draft] | None = None) -> Request:
         assert self.findings is not None
         if not retry:
-            return Request(self.message, self.findings)
-        return Request(self.message, self.findings, _as_text(self.answers[-1]), self.errors)
+            return Request(self.message, self.findings, complete=complete)
+        return Request(self.message, self.findings, _as_text(self.answers[-1]), self.errors, complete)
 
     def note(self, backend: Backend, answer: Answer, draft: Draft, repairs: tuple[str, ...], seconds: float) -> None:
         tokens = answer.input_tokens, answer.output_tokens
@@ -59,7 +60,7 @@ class Case:
         cause = f"{type(exception).__name__} in {frame.name} ({Path(frame.filename).name}:{frame.lineno})"
         self.errors = (Error("internal", "backend", None, cause),)
 
-    def record(self, task: TaskId) -> Result | DeadLetter:
+    def record(self, task: TaskId, question: str | None = None) -> Result | DeadLetter:
         message, draft = self.message, self.draft
         shared: Json = {
             "id": message.id,
@@ -75,7 +76,9 @@ class Case:
             return Result(data=draft.data, confidence=draft.confidence, attempts=tuple(self.attempts), **shared)
         traced = tuple(map(_traced, self.attempts, self.answers))
         original = message.original.to_dict()
-        return DeadLetter(errors=self.errors, partial=draft.data, original=original, attempts=traced, **shared)
+        return DeadLetter(
+            errors=self.errors, partial=draft.data, original=original, attempts=traced, question=question, **shared
+        )
 
 
 def _as_text(answer: str | Draft) -> str:

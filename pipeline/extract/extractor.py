@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,9 +20,12 @@ from pipeline.extract.validation import settle
 from pipeline.messages import Message, Original, decode, make_uid
 from pipeline.records import Attempt, DeadLetter, Error, Json, Result
 from pipeline.rules.draft import Draft
+from pipeline.rules.question import ask
+from pipeline.rules.shop.complete import load_completion
 from pipeline.settings import Settings, load_settings
 from pipeline.tasks import load_task
 from pipeline.text import find
+from pipeline.webhooks import unpack_lines
 
 BATCH_SIZE = 64
 
@@ -45,6 +49,7 @@ class Extractor:
         self.task = load_task(settings.task)
         self._settings = settings
         self._rules = [load_rule(name) for name in settings.rule]
+        self._complete = load_completion(settings.shop, self.task)
         self._ladder = load_ladder(self.task, settings) if ladder is None else ladder
 
     def extract(self, texts: Iterable[str | Json] | str) -> list[Result | DeadLetter]:
@@ -52,7 +57,7 @@ class Extractor:
         messages = itertools.starmap(_as_message, enumerate([texts] if isinstance(texts, str | dict) else texts))
         records = []
         while batch := list(itertools.islice(messages, BATCH_SIZE)):
-            records += self.process(batch)
+            records += self.process(unpack_lines(batch, self._settings.input_format).messages)
         return records
 
     def process(self, messages: Sequence[Message]) -> list[Result | DeadLetter]:
@@ -66,7 +71,7 @@ class Extractor:
                     self._attempt(backend, waiting, retry > 0)
                 # A model that gave the same answer twice would give it a third time.
                 waiting = [case for case in waiting if case.is_open and not _is_stuck(case, retry)]
-        return [case.record(self.task.id) for case in cases]
+        return [self._record(case) for case in cases]
 
     def correct(self, message: Message, letter: Json, values: Json) -> Result | DeadLetter:
         """Lay a person's values, by name or pointer, over a letter's `partial`. The schema and the rules still hold.
@@ -76,7 +81,7 @@ class Extractor:
         draft = corrected_draft(letter, values, self.task)
         case = Case(message, answers=[draft])
         try:
-            case.draft = self._settle(draft, message)
+            case.draft = self._settle(self._complete("person", message, draft), message)
             case.errors = case.draft.errors
         except BackendUnavailableError:
             raise
@@ -84,7 +89,10 @@ class Extractor:
             case.draft = draft
             case.crash(exception)
         case.attempts.append(Attempt("person", "person", None, (), case.errors, 0, 0, 0.0))
-        return case.record(self.task.id)
+        return self._record(case)
+
+    def _record(self, case: Case) -> Result | DeadLetter:
+        return case.record(self.task.id, ask(case.message.text, case.errors) if self.task.rules else None)
 
     def _can_afford(self, case: Case) -> bool:
         if not case.attempts:
@@ -97,7 +105,8 @@ class Extractor:
     def _attempt(self, backend: Backend, cases: Sequence[Case], retry: bool) -> None:
         started = time.perf_counter()
         try:
-            answered = list(zip(cases, backend.answer([case.request(retry) for case in cases]), strict=True))
+            requests = [case.request(retry, partial(self._complete, "reader", case.message)) for case in cases]
+            answered = list(zip(cases, backend.answer(requests), strict=True))
         except BackendUnavailableError:
             raise
         except Exception as exception:
@@ -125,6 +134,7 @@ class Extractor:
         assert case.findings is not None
         repairs: list[str] | None = [] if self._settings.repair else None
         draft = read_answer(answer.content, case.findings, self.task, repairs)
+        draft = self._complete("generator", case.message, draft)
         return self._settle(draft, case.message), tuple(dict.fromkeys(repairs or ()))
 
     def _settle(self, draft: Draft, message: Message) -> Draft:

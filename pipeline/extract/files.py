@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,8 @@ from pipeline.records import Json
 from pipeline.tables import Row, read_table
 
 _COLUMNS = {"text": ("message", "message text", "body", "মেসেজ", "বার্তা"), "id": ("message id",), "meta": ()}
+# One object over many lines, as a saved webhook body is.
+_OPENS_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{[ \t]*[\r\n]")
 _NOT_TEXT = {(b"\xff\xfe", b"\xfe\xff"): "UTF-16", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a spreadsheet or an archive"}
 
 
@@ -32,6 +35,8 @@ def read_messages(path: Path | None) -> Iterator[Message]:
             if path.suffix.lower() in (".csv", ".tsv"):
                 for row in read_table(path, _COLUMNS, required=["text"]):
                     yield _from_row(row, make_uid(digest, row.line), _source(path.name, row.line))
+            elif path.suffix.lower() == ".json" and _OPENS_INDENTED.match(file.peek()):
+                yield decode(Original(file.read()), make_uid(digest, 1), _source(path.name, 1))
             else:
                 yield from _read_lines(file, path.name, digest)
     except OSError as error:

@@ -52,6 +52,7 @@ class Line:
     count: Figure | None = None
     unit_price: Figure | None = None
     price: Figure | None = None
+    variants: tuple[Span, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

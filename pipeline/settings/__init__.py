@@ -11,12 +11,13 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from pipeline.errors import FordoError
 from pipeline.settings.extraction import ExtractionSettings
+from pipeline.settings.shop import InputSettings
 from pipeline.settings.stream import StreamSettings
 
 _CONFIG_VARIABLE = "FORDO_CONFIG"
 
 
-class Settings(ExtractionSettings, StreamSettings, BaseSettings):
+class Settings(ExtractionSettings, InputSettings, StreamSettings, BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FORDO_", extra="forbid", frozen=True, enable_decoding=False)
 
 

@@ -2,14 +2,15 @@
 
 from typing import Literal, TypeAlias
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from pipeline.settings.shop import ProfileSettings
 from pipeline.settings.types import Strings
 
 Mode: TypeAlias = Literal["prompt", "schema-prompt", "few-shot", "json", "schema", "tool", "evidence"]
 
 
-class ExtractionSettings(BaseModel):
+class ExtractionSettings(ProfileSettings):
     task: str = Field(default="order", description="A built-in task's name, or the path of a JSON Schema.")
     backend: Strings = Field(default=[], description="reader, local:MODEL, openai:MODEL, ... Repeat it for a ladder.")
     min_confidence: float | None = Field(

@@ -57,12 +57,12 @@ class Agents:
 
     async def _handle_messages(self, batch: Sequence[Delivery], ahead: asyncio.Task[None] | None) -> None:
         parts = [from_record(delivery.record, self._settings) for delivery in batch]
-        extracted = iter(await self._extract([Job(message) for messages in parts for message in messages]))
+        extracted = iter(await self._extract([Job(message) for messages, _ in parts for message in messages]))
         if ahead:
             await asyncio.wait([ahead])
-        for delivery, messages in zip(batch, parts, strict=True):
+        for delivery, (messages, skipped) in zip(batch, parts, strict=True):
             own = list(itertools.islice(extracted, len(messages)))
-            count = partial(self._count_messages, delivery.record.timestamp, [record for record, _ in own])
+            count = partial(self._count_messages, delivery.record.timestamp, [record for record, _ in own], skipped)
             delivery.lease.add(Handled(delivery.record, [output for _, output in own], count))
 
     async def _handle_requests(self, batch: Sequence[Delivery]) -> None:
@@ -138,6 +138,7 @@ class Agents:
         output = Output(self._router.topics.corrections, 0, job.message.uid.encode(), correction.to_json())
         return [output] if self._router.fits(output) else []
 
-    def _count_messages(self, timestamp: int, records: Sequence[Json]) -> None:
+    def _count_messages(self, timestamp: int, records: Sequence[Json], skipped: int) -> None:
+        self._metrics.skipped.inc(skipped)
         for record in records:
             self._metrics.count_message(record, max(0, time.time() - timestamp / 1000))

@@ -52,6 +52,7 @@ class Metrics:
 
         # A series must exist at zero for its first increase to show.
         self._messages.labels("result", "")
+        self.skipped = self._messages.labels("skipped", "")
         for reason in REASONS:
             self._messages.labels("dead_letter", reason)
         for outcome in ("committed", "failed"):

@@ -1,6 +1,7 @@
 """The reader: a small fine-tuned encoder gives the evidence its roles, and code does the arithmetic."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from pipeline.backends.base import Answer, Request
@@ -8,6 +9,7 @@ from pipeline.backends.reader.card import SHIPPED, load_card
 from pipeline.backends.reader.doubt import Judgement, Settle, judge, vouch
 from pipeline.backends.reader.encoder import Encoder
 from pipeline.errors import FordoError
+from pipeline.rules.draft import Draft
 from pipeline.rules.order import settle_order
 from pipeline.rules.parcel import settle_parcel
 from pipeline.settings import Settings
@@ -29,13 +31,18 @@ class Reader:
         self._min_confidence = self.card.min_confidence if min_confidence is None else min_confidence
 
     def answer(self, requests: Sequence[Request]) -> list[Answer]:
-        judged = self.judge([request.findings for request in requests])
+        judged = self.judge([request.findings for request in requests], [request.complete for request in requests])
         return [Answer(vouch(judgement, self.card, self._min_confidence), tokens) for judgement, tokens in judged]
 
-    def judge(self, messages: Sequence[Findings]) -> list[tuple[Judgement, int]]:
+    def judge(
+        self, messages: Sequence[Findings], completions: Sequence[Callable[[Draft], Draft] | None] = ()
+    ) -> list[tuple[Judgement, int]]:
         """Each message's judgement, and the tokens that it took."""
-        scored = zip(messages, self._encoder.score([findings.words for findings in messages]), strict=True)
-        return [(judge(findings, scores, self.card, self._settle), scores.tokens) for findings, scores in scored]
+        scored = zip_longest(messages, self._encoder.score([findings.words for findings in messages]), completions)
+        return [(judge(text, scores, self.card, self._then(last)), scores.tokens) for text, scores, last in scored]
+
+    def _then(self, complete: Callable[[Draft], Draft] | None) -> Settle:
+        return (lambda reading: complete(self._settle(reading))) if complete else self._settle
 
 
 def load_reader(task: Task, folder: Path | None, settings: Settings) -> Reader:

@@ -1,0 +1,1 @@
+"""Parcels as a sheet for a courier's bulk upload."""

@@ -1,0 +1,75 @@
+"""An order's one product and a parcel's items, seen alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from pipeline import pointers
+from pipeline.records import Evidence
+from pipeline.rules.bill import Figure, Line
+from pipeline.rules.draft import Draft
+from pipeline.rules.shop.catalogue import Catalogue, Match, Offer
+
+
+@dataclass(frozen=True, slots=True)
+class MatchedEvidence(Evidence):
+    """A product's evidence, with what the catalogue makes of it."""
+
+    match: Match = Match("unknown")
+
+
+class Good(NamedTuple):
+    """`place` is the pointer under which its `product` and `quantity` stand."""
+
+    place: str
+    product: str
+    variants: Sequence[str]
+    count: Figure | None
+
+
+def goods_of(draft: Draft) -> list[Good]:
+    """One for each line of the bill. An order's product has several lines if its variants are counted apart."""
+    if "product" not in draft.data:
+        entries = [(f"/items/{at}", entry) for at, entry in enumerate(draft.data.get("items", ()))]
+        return [
+            Good(place, entry.get("product", ""), entry.get("variant", ()), figure_at(draft, f"{place}/quantity"))
+            for place, entry in entries
+        ]
+    lines = draft.bill.lines if draft.bill else [Line()]
+    count = None if lines[1:] else figure_at(draft, "/quantity")
+    return [
+        Good("", draft.data["product"], [span.text for span in line.variants], line.count or count) for line in lines
+    ]
+
+
+def figure_at(draft: Draft, pointer: str) -> Figure | None:
+    value = pointers.get(draft.data, pointer) if pointers.has(draft.data, pointer) else None
+    if type(value) not in (int, float):
+        return None
+    evidence = draft.evidence.get(pointer, Evidence("model"))
+    return Figure(Fraction(str(value)), evidence.spans, evidence.origin)
+
+
+def look_up(good: Good, catalogue: Catalogue | None) -> Offer | None:
+    count = " ".join(span.text for span in good.count.spans) if good.count else ""
+    return catalogue and catalogue.look_up(good.product, good.variants, count)
+
+
+def with_matches(draft: Draft, goods: Sequence[Good], offers: Sequence[Offer | None]) -> Draft:
+    matches: dict[str, list[Match]] = {}
+    for good, offer in zip(goods, offers, strict=True):
+        if offer and f"{good.place}/product" in draft.evidence:
+            matches.setdefault(f"{good.place}/product", []).append(offer.match)
+    shown = {
+        at: MatchedEvidence(draft.evidence[at].origin, draft.evidence[at].spans, _joined(own))
+        for at, own in matches.items()
+    }
+    return replace(draft, evidence=draft.evidence | shown)
+
+
+def _joined(matches: Sequence[Match]) -> Match:
+    if len(set(matches)) == 1:
+        return matches[0]
+    skus = (sku for match in matches for sku in (match.sku, *match.candidates) if sku)
+    return Match("ambiguous", candidates=tuple(dict.fromkeys(skus)))

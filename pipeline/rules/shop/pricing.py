@@ -1,0 +1,114 @@
+"""A bill held against the catalogue's prices, and completed with them and with the delivery charge."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from pipeline.records import Span
+from pipeline.rules.bill import Bill, Figure, Line, total_of
+from pipeline.rules.derivable import plain
+from pipeline.rules.reading import UnsettledError
+from pipeline.rules.shop.profile import Profile
+
+# How much of a total may be a delivery charge that neither the message nor the profile puts a figure on.
+_MAX_UNKNOWN_CHARGE = 300
+
+
+class Pricing:
+    """`prices` has the catalogue's unit price for each line, where it has one."""
+
+    def __init__(self, profile: Profile, prices: Sequence[Fraction | None], district: str | None) -> None:
+        self._profile, self._prices = profile, prices
+        self._charge = profile.charge_to(district)
+        self._charges = [*profile.delivery.values()] if self._charge is None else [self._charge]
+
+    def complete(self, bill: Bill) -> Bill:
+        """Raises a conflict for a stated figure that the catalogue does not allow."""
+        bill = self._place_lone_price(bill)
+        self._check_lines(bill)
+        if not (bill.subtotal or _states_total(bill)) and not self._may_be_for_all(bill):
+            bill = replace(bill, lines=tuple(map(_with_price, bill.lines, self._prices)))
+        self._check_total(bill)
+        if self._charge and self.lacks_charge(bill):
+            return replace(bill, delivery=Figure(Fraction(self._charge), origin="default"))
+        return bill
+
+    def lacks_charge(self, bill: Bill) -> bool:
+        """Whether the shop charges for delivery, and nothing that the customer stated covers it."""
+        stated = [bill.subtotal, *(line.price or line.unit_price for line in bill.lines)]
+        included = bill.delivery_included and any(price and price.spans for price in stated)
+        return any(self._charges) and not (bill.delivery or included or _states_total(bill))
+
+    def _place_lone_price(self, bill: Bill) -> Bill:
+        """The one price in a message is for the whole order, or holds the delivery, if the catalogue bears that out."""
+        price, listed = _lone_price(bill), self._listed(bill)
+        if not price or None in listed:
+            return bill
+        goods, bare = sum(filter(None, listed), Fraction(0)), tuple(replace(line, price=None) for line in bill.lines)
+        if self._allows(goods, price.value):
+            return bill if all(line.price for line in bill.lines) else replace(bill, lines=bare, subtotal=price)
+        if not bill.delivery and self._allows_total(goods, price.value, bill):
+            return replace(bill, lines=bare, total=price)
+        return bill
+
+    def _may_be_for_all(self, bill: Bill) -> bool:
+        """One price after the last of several items, which the catalogue cannot tell from the price of them all."""
+        return bool(_lone_price(bill) and bill.lines[-1].price) and self._listed(bill)[-1] is None
+
+    def _check_lines(self, bill: Bill) -> None:
+        stated: Counter[tuple[Span, ...]] = Counter()
+        for line, price in zip(bill.lines, self._prices, strict=True):
+            if price and line.unit_price:
+                self._check(price, line.unit_price.value, "the price of each")
+            stated[line.price.spans if line.price else ()] += 1
+        # Beside a total, a bare price may be for each piece; the total is checked instead.
+        for line, listed in zip(bill.lines, self._listed(bill), strict=True) if not _states_total(bill) else ():
+            if listed and line.price and not line.unit_price and stated[line.price.spans] == 1:
+                self._check(listed, line.price.value, "the item's price")
+
+    def _check_total(self, bill: Bill) -> None:
+        total, listed = total_of(bill), self._listed(bill)
+        goods = sum(filter(None, listed), Fraction(0))
+        if not total or not total.spans or not goods:
+            return
+        paid = total.value - (bill.delivery.value if bill.delivery else 0)
+        if None in listed and paid >= self._profile.least_for(goods):
+            return
+        may_hold_charge = not bill.delivery and not (self.lacks_charge(bill) and self._charge)
+        if not (may_hold_charge and self._allows_total(goods, paid, bill)):
+            self._check(goods, paid, "the goods' price")
+
+    def _check(self, listed: Fraction, stated: Fraction, what: str) -> None:
+        if not self._allows(listed, stated):
+            raise UnsettledError("conflict", f"{what} is {plain(stated)}, but the catalogue says {plain(listed)}")
+
+    def _allows(self, listed: Fraction, stated: Fraction) -> bool:
+        return self._profile.least_for(listed) <= stated <= listed
+
+    def _allows_total(self, goods: Fraction, total: Fraction, bill: Bill) -> bool:
+        if bill.delivery_included and not self._charges and 0 <= total - goods <= _MAX_UNKNOWN_CHARGE:
+            return True
+        return any(self._allows(goods, total - charge) for charge in self._charges)
+
+    def _listed(self, bill: Bill) -> list[Fraction | None]:
+        pairs = zip(bill.lines, self._prices, strict=True)
+        return [price * line.count.value if price and line.count else None for line, price in pairs]
+
+
+def _states_total(bill: Bill) -> bool:
+    return bool(bill.total or (bill.advance and bill.rest))
+
+
+def _lone_price(bill: Bill) -> Figure | None:
+    prices = [line.price for line in bill.lines if line.price]
+    others = (bill.subtotal, bill.discount, bill.discount_share, *(line.unit_price for line in bill.lines))
+    if len({price.spans for price in prices}) != 1 or any(others) or _states_total(bill):
+        return None
+    return Figure(sum((price.value for price in prices), Fraction(0)), prices[0].spans)
+
+
+def _with_price(line: Line, price: Fraction | None) -> Line:
+    return (
+        line if line.price or line.unit_price or not price else replace(line, unit_price=Figure(price, (), "catalogue"))
+    )

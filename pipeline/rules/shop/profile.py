@@ -1,0 +1,125 @@
+"""Shop profiles: their TOML files, and which of them serves a message."""
+
+import tomllib
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from pipeline.errors import FordoError
+from pipeline.records import Json
+from pipeline.rules.shop.catalogue import Catalogue
+from pipeline.rules.shop.products import read_products
+from pipeline.text import district_of, find, normalise
+
+_ELSEWHERE = "default"
+
+
+def _as_typed(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("write a number")
+    return normalise(value).text.strip(" ৳") if isinstance(value, str) else value
+
+
+_Whole = Annotated[int, BeforeValidator(_as_typed), Field(ge=0)]
+
+
+class _Defaults(BaseModel, extra="forbid", frozen=True):
+    quantity: Annotated[_Whole, Field(ge=1)] | None = None
+    cod: bool | None = None
+
+
+class _Bargaining(BaseModel, extra="forbid", frozen=True):
+    percent: float = Field(default=0, ge=0, le=100)
+    taka: _Whole = 0
+
+
+class _File(BaseModel, extra="forbid", coerce_numbers_to_str=True):
+    format: Literal[1] = 1
+    ids: list[str] = []
+    catalogue: Path | None = None
+    defaults: _Defaults = _Defaults()
+    bargaining: _Bargaining = _Bargaining()
+    delivery: dict[str, _Whole] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    ids: frozenset[str]
+    catalogue: Catalogue | None
+    defaults: _Defaults
+    bargaining: _Bargaining
+    delivery: dict[str, int]
+
+    def charge_to(self, district: str | None) -> int | None:
+        """With no district, the charge is known only if it is the same everywhere."""
+        if district is None and len(set(self.delivery.values())) > 1:
+            return None
+        return self.delivery.get(district or _ELSEWHERE, self.delivery.get(_ELSEWHERE))
+
+    def least_for(self, price: Fraction) -> Fraction:
+        """The lowest that a customer may have bargained a price down to."""
+        return price - max(price * Fraction(str(self.bargaining.percent)) / 100, Fraction(self.bargaining.taka))
+
+
+class Shops:
+    """One profile for all messages, or a folder in which `meta.shop` names a file or one of its `ids`."""
+
+    def __init__(self, path: Path) -> None:
+        self._only = None if path.is_dir() else load_profile(path)
+        self._by_id: dict[str, Profile] = {}
+        for file in sorted(file for file in path.glob("*") if file.suffix.lower() == ".toml"):
+            profile = load_profile(file)
+            if shared := profile.ids & self._by_id.keys():
+                raise FordoError(f"shop profile {file}: another profile is also for {min(shared)}")
+            self._by_id |= dict.fromkeys(profile.ids, profile)
+        if not self._only and not self._by_id:
+            raise FordoError(f"shop profiles {path}: the folder has no .toml file")
+
+    def choose(self, meta: Json) -> Profile | None:
+        """Raise KeyError for a shop that has no profile."""
+        if self._only or meta.get("shop") is None:
+            return self._only
+        return self._by_id[str(meta["shop"]).strip().casefold()]
+
+
+def load_profile(path: Path) -> Profile:
+    try:
+        file = _File.model_validate(_folded(tomllib.loads(path.read_text("utf-8-sig"))))
+        delivery = _by_district(file.delivery)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = "no such key" if fault["type"] == "extra_forbidden" else fault["msg"]
+        raise FordoError(f"shop profile {path}: {'.'.join(map(str, fault['loc']))}: {cause}") from None
+    except (OSError, ValueError) as error:
+        raise FordoError(f"shop profile {path}: {error.strerror if isinstance(error, OSError) else error}") from None
+    catalogue = Catalogue(read_products(path.parent / file.catalogue)) if file.catalogue else None
+    ids = frozenset(name.casefold() for name in (path.stem, *file.ids))
+    return Profile(ids, catalogue, file.defaults, file.bargaining, delivery)
+
+
+def _folded(table: Json) -> Json:
+    folded = {name.lower(): _folded(value) if isinstance(value, dict) else value for name, value in table.items()}
+    if len(folded) < len(table):
+        raise ValueError("a key is given twice, in different letter case")
+    return folded
+
+
+def _by_district(charges: dict[str, int]) -> dict[str, int]:
+    table: dict[str, int] = {}
+    for name, charge in charges.items():
+        district = name if name == _ELSEWHERE else district_of(name)
+        # "Savar = 100" would set the charge of all Dhaka.
+        if district is None or (name != _ELSEWHERE and not _names_district(name)):
+            raise ValueError(f"delivery.{name}: write a district's name, or `{_ELSEWHERE}` for all the others")
+        if table.setdefault(district, charge) != charge:
+            raise ValueError(f"delivery.{name}: {district} has two charges")
+    if table and _ELSEWHERE not in table:
+        raise ValueError(f"delivery: add `{_ELSEWHERE}`, the charge for the districts that are not listed")
+    return table
+
+
+def _names_district(name: str) -> bool:
+    return any(place.kind == "district" for place in find(name.replace("_", " ")).places)

@@ -1,0 +1,177 @@
+"""The messages in a Messenger or WhatsApp Cloud webhook body.
+
+Each message's `original` is a body of the same kind that holds it alone, so a replay cannot emit its siblings.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import orjson
+
+from pipeline.messages import MAX_DEPTH, Message, Original, decode, is_too_deep, make_uid, refuse, with_text
+from pipeline.records import Json
+from pipeline.settings.shop import InputFormat
+
+# Meta sends at most 1,000 updates at once. Each part repeats the record's key and headers, so their number is bounded.
+MAX_MESSAGES = 1_000
+_MAX_ID_LENGTH = 1_000
+_PLATFORMS = {"page": "messenger", "instagram": "messenger", "whatsapp_business_account": "whatsapp"}
+_NOTICES = ("reaction", "system", "request_welcome")
+
+_T = TypeVar("_T")
+
+
+class Unpacked(NamedTuple):
+    """`skipped` counts what no customer wrote: echoes, receipts and other notices."""
+
+    messages: list[Message]
+    skipped: int = 0
+
+
+class _Event(NamedTuple):
+    """`lack` says why there is nothing to read, if `text` is empty."""
+
+    entry: Json
+    id: str
+    text: str
+    meta: Json
+    lack: str
+
+
+class _MalformedError(Exception):
+    pass
+
+
+def unpack(original: Original, identify: Callable[[int], tuple[str, Json]], input_format: InputFormat) -> Unpacked:
+    """`identify` gives each part its `uid` and `source`. A body that cannot be read is one refused message."""
+    uid, source = identify(0)
+    if input_format == "plain":
+        return Unpacked([decode(original, uid, source)])
+    whole = Message(id=uid, uid=uid, original=original, source=source)
+    try:
+        body = orjson.loads((original.value or b"").removeprefix(b"\xef\xbb\xbf"))
+        if is_too_deep(body):
+            return Unpacked([refuse(whole, "too_large", f"the JSON is nested more than {MAX_DEPTH} levels deep")])
+        platform = _platform(body, input_format)
+        read = _messenger_events if platform == "messenger" else _whatsapp_events
+        found = [event for entry in _objects(body, "entry") for event in [*read(entry)] or [None]]
+        if not found:
+            raise _MalformedError("it has no `entry`")
+    except (orjson.JSONDecodeError, _MalformedError) as error:
+        cause = error if isinstance(error, _MalformedError) else "it is not JSON in UTF-8"
+        return Unpacked([refuse(whole, "bad_input", f"the value is no webhook body that can be read: {cause}")])
+    events = [event for event in found if event]
+    if len(events) > MAX_MESSAGES:
+        return Unpacked(
+            [refuse(whole, "too_large", f"the body has {len(events)} messages; the limit is {MAX_MESSAGES}")]
+        )
+    messages = []
+    for part, event in enumerate(events):
+        value = orjson.dumps({"object": body["object"], "entry": [event.entry]}) if found[1:] else original.value
+        messages.append(_message(event, platform, replace(original, value=value), *identify(part)))
+    return Unpacked(messages, len(found) - len(events))
+
+
+def unpack_lines(lines: Sequence[Message], input_format: InputFormat) -> Unpacked:
+    """The same for what was read from a file or given in Python, where each line may be a body."""
+    if input_format == "plain":
+        return Unpacked(list(lines))
+    bodies = [unpack(line.original, partial(_identify_within, line), input_format) for line in lines]
+    return Unpacked([message for body in bodies for message in body.messages], sum(body.skipped for body in bodies))
+
+
+def _identify_within(line: Message, part: int) -> tuple[str, Json]:
+    return make_uid(line.uid, part), line.source | {"part": part}
+
+
+def _message(event: _Event, platform: str, original: Original, uid: str, source: Json) -> Message:
+    meta = {name: value for name, value in event.meta.items() if value}
+    message = Message(id=event.id or uid, uid=uid, original=original, source=source | {"platform": platform}, meta=meta)
+    return with_text(message, event.text) if event.text.strip() else refuse(message, "bad_input", event.lack)
+
+
+def _platform(body: Any, input_format: InputFormat) -> str:
+    platform = _PLATFORMS.get(_part(body, "object", str)) if isinstance(body, dict) else None
+    if platform is None:
+        raise _MalformedError(f"its `object` is none of {', '.join(_PLATFORMS)}")
+    if input_format not in (platform, "webhook"):
+        raise _MalformedError(f"it is from {platform}, and the input format is {input_format}")
+    return platform
+
+
+def _messenger_events(entry: Json) -> Iterator[_Event | None]:
+    page = _id(entry, "id")
+    # `standby` holds what customers write while another app, such as the page's inbox, has the conversation.
+    for channel in ("messaging", "standby"):
+        for event in _objects(entry, channel):
+            message, edit = _part(event, "message", dict), _part(event, "message_edit", dict)
+            if not (message or edit) or message.get("is_echo"):
+                yield None
+                continue
+            sender = _id(_part(event, "sender", dict), "id")
+            meta = {"shop": page, "sender": sender, "sent_at": _seconds(event, 1000)}
+            lack = "the customer edited an earlier message" if edit else "the message is an attachment with no text"
+            own = {"id": page, channel: [event]}
+            yield _Event(own, _id(message or edit, "mid"), _part(message, "text", str), meta, lack)
+
+
+def _whatsapp_events(entry: Json) -> Iterator[_Event | None]:
+    for change in _objects(entry, "changes"):
+        value = _part(change, "value", dict)
+        messages = _objects(value, "messages") if change.get("field", "messages") == "messages" else []
+        notices = len(_objects(value, "statuses") + _objects(value, "message_echoes"))
+        yield from [None] * (notices or not messages)
+        number = _id(_part(value, "metadata", dict), "phone_number_id")
+        names = {_id(each, "wa_id"): _part(each, "profile", dict).get("name") for each in _objects(value, "contacts")}
+        for message in messages:
+            kind, sender = _part(message, "type", str) or "text", _id(message, "from")
+            if kind in _NOTICES:
+                yield None
+                continue
+            contact = {"wa_id": sender, "profile": {"name": str(names.get(sender) or "")[:_MAX_ID_LENGTH]}}
+            alone = {"metadata": {"phone_number_id": number}, "contacts": [contact], "messages": [message]}
+            own = {"id": _id(entry, "id"), "changes": [{"field": "messages", "value": alone}]}
+            # The sender is a phone number, which `meta` would carry into an order's result.
+            meta = {"shop": number, "sent_at": _seconds(message, 1)}
+            lack = "the message is an attachment with no text"
+            lack = {"edit": "the customer edited an earlier message", "order": "the message is a cart"}.get(kind, lack)
+            yield _Event(own, _id(message, "id"), _whatsapp_text(message.get(kind)), meta, lack)
+
+
+def _whatsapp_text(content: Any) -> str:
+    """A text's body, a caption, or the label of what the customer tapped. A cart's note alone would lose its items."""
+    if not isinstance(content, dict) or "product_items" in content:
+        return ""
+    reply = _part(content, "button_reply", dict) or _part(content, "list_reply", dict)
+    texts = (content.get("body"), content.get("caption"), content.get("text"), reply.get("title"))
+    return next((text for text in texts if isinstance(text, str)), "")
+
+
+def _part(holder: Json, name: str, kind: type[_T]) -> _T:
+    value = holder.get(name)
+    if value is None:
+        return kind()
+    if not isinstance(value, kind):
+        raise _MalformedError(f"`{name}` has the wrong type")
+    return value
+
+
+def _objects(holder: Json, name: str) -> list[Json]:
+    entries: list[Any] = _part(holder, name, list)
+    if not all(isinstance(entry, dict) for entry in entries):
+        raise _MalformedError(f"`{name}` must hold objects")
+    return entries
+
+
+def _id(holder: Json, name: str) -> str:
+    value = str(holder[name]) if type(holder.get(name)) is int else _part(holder, name, str)
+    if len(value) > _MAX_ID_LENGTH:
+        raise _MalformedError(f"`{name}` has more than {_MAX_ID_LENGTH} characters")
+    return value
+
+
+def _seconds(holder: Json, per_second: int) -> int | None:
+    stamp = str(holder.get("timestamp"))
+    return int(stamp) // per_second if stamp.isdecimal() and len(stamp) < 16 else None
