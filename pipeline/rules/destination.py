@@ -1,7 +1,7 @@
 """The district that the places in an address point to."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pipeline.records import Evidence
 from pipeline.rules.reading import Mark, Reading, UnsettledError
@@ -12,9 +12,13 @@ from pipeline.text.lexicon import WORDS
 
 def addresses(reading: Reading) -> list[Mark]:
     """Each address whole, with the names inside it that point elsewhere."""
+    return _join(reading, lambda first, second: _is_gap(reading, first, second))
+
+
+def _join(reading: Reading, belong_together: Callable[[Mark, Mark], bool]) -> list[Mark]:
     joined: list[Mark] = []
     for mark in reading.marked("address", "elsewhere"):
-        if joined and not any(word[0].isalnum() for word in reading.between(joined[-1], mark)):
+        if joined and belong_together(joined[-1], mark):
             joined[-1] = joined[-1]._replace(end=mark.end)
         else:
             joined.append(mark._replace(role="address"))
@@ -39,11 +43,21 @@ def settle_district(reading: Reading) -> tuple[str, Evidence] | None:
     return district, Evidence("message", tuple(place.span for place in places if district in place.districts))
 
 
+def _is_gap(reading: Reading, first: Mark, second: Mark) -> bool:
+    """Whether two pieces are parted only by signs, or by one word that has no role and offers no choice."""
+    words = [word for word in reading.between(first, second) if word[0].isalnum()]
+    is_taken = any(first.end <= mark.start < second.start for mark in reading.marks)
+    is_plain = not (WORDS["or"] | WORDS["and"] | WORDS["not"]) & set(words)
+    return not words or (len(words) == 1 and is_plain and not is_taken and second.start - first.end <= 3)
+
+
 def _alternatives(reading: Reading) -> list[list[Place]]:
     """The places of each address, and of each side of an "or" within one. A slip counts only if nothing is exact."""
     pointing = {at for mark in reading.marked("address") for at in range(mark.start, mark.end)}
     groups: list[list[Place]] = []
-    for address in addresses(reading):
+    for address in _join(
+        reading, lambda first, second: not any(w[0].isalnum() for w in reading.between(first, second))
+    ):
         groups.append([])
         for at, word in enumerate(reading.words(address), address.start):
             if word.text in WORDS["or"] or (word.text == "/" and _names_districts(reading, at - 1, at + 1)):

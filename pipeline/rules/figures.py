@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from pipeline.rules.bill import Bill, Figure, Line
-from pipeline.rules.items import Item
+from pipeline.rules.items import PRICE_ROLES, Item
 from pipeline.rules.reading import Mark, Reading, UnsettledError
 from pipeline.text import Number
 from pipeline.text.lexicon import WORDS
@@ -18,16 +18,19 @@ _UNSETTLED = {
 
 def read_bill(reading: Reading, items: Sequence[Item], counts: Sequence[Figure | None]) -> Bill:
     payment = reading.labels.get("payment")
+    sums, totals = reading.marked("subtotal"), reading.marked("total")
+    if len(totals) == 1 and not sums and _has_delivery_on_top(reading, totals[0]):
+        sums, totals = totals, []
     words = {word.text for word in reading.findings.words}
     prepaid = _figure(reading, reading.marked("prepaid_delivery"), "delivery charge")
     advance = _figure(reading, reading.marked("advance"), "advance")
     return Bill(
         lines=tuple(_lines(reading, items, counts)),
-        subtotal=_figure(reading, reading.marked("subtotal"), "sum"),
+        subtotal=_figure(reading, sums, "sum"),
         delivery=_figure(reading, reading.marked("delivery", "prepaid_delivery"), "delivery charge"),
         discount=_figure(reading, reading.marked("discount"), "discount"),
         discount_share=_figure(reading, reading.marked("discount"), "discount", percent=True),
-        total=_figure(reading, reading.marked("total"), "total"),
+        total=_figure(reading, totals, "total"),
         advance=advance or prepaid,
         advance_share=_figure(reading, reading.marked("advance"), "advance", percent=True),
         rest=_figure(reading, reading.marked("rest"), "rest"),
@@ -41,9 +44,20 @@ def settle_payment(reading: Reading) -> bool | None:
     payment = reading.labels.get("payment", "")
     if payment in _UNSETTLED:
         raise UnsettledError(*_UNSETTLED[payment])
+    if payment == "paid" and reading.marked("advance") and not reading.marked("rest"):
+        raise UnsettledError("unsure", "the message seems to speak of a part advance, and of payment in full")
     if payment in ("cod", "paid"):
         return payment == "cod"
     return True if reading.marked("advance", "rest") else None
+
+
+def _has_delivery_on_top(reading: Reading, total: Mark) -> bool:
+    """Whether what is called the total is only the goods': "মোট ৯০০, ডেলিভারি ৬০ আলাদা"."""
+    charges = [mark for mark in reading.marked("delivery") if mark.start > total.start]
+    near = {
+        word.text for charge in charges for word in reading.around(charge, 3) if word.start > reading.span(total).start
+    }
+    return bool(near & WORDS["on_top"]) and not near & WORDS["including"] and not reading.marked(*PRICE_ROLES)
 
 
 def _lines(reading: Reading, items: Sequence[Item], counts: Sequence[Figure | None]) -> Iterator[Line]:

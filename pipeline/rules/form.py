@@ -49,7 +49,7 @@ class Form:
 
     def count(self, item: Item) -> Figure | None:
         number = settle_count(self.reading, item)
-        return number and Figure(number.value, (number.span,))
+        return Figure(number.value, (number.span,)) if number else None
 
     def total(self, items: Sequence[Item], counts: Sequence[Figure | None]) -> Figure | None:
         bill = read_bill(self.reading, items, counts)

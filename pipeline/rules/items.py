@@ -25,7 +25,7 @@ class Item:
 
 def gather_items(reading: Reading) -> list[Item]:
     products = _products(reading)
-    counts, variants, prices = _counts(reading), reading.marked("variant"), reading.marked(*PRICE_ROLES)
+    counts, variants, prices = _counts(reading), _variants(reading), reading.marked(*PRICE_ROLES)
     if len(products) < 2:
         return [Item(products[0] if products else None, counts, variants, prices)]
     if len(products) > _MAX_ITEMS:
@@ -93,6 +93,20 @@ def _products(reading: Reading) -> list[Mark]:
     recounted = len(_without_articles(reading, _counts(reading))) > len(products)
     marks = [mark for same in products.values() for mark in (same if recounted else same[:1])]
     return sorted(marks, key=lambda mark: mark.start)
+
+
+def _variants(reading: Reading) -> list[Mark]:
+    """The word "size" alone is no variant: it belongs to the one after it."""
+    variants: list[Mark] = []
+    for mark in reading.marked("variant"):
+        if variants and _is_label(reading, variants[-1]) and mark.start - variants[-1].end <= 1:
+            mark = mark._replace(start=variants.pop().start)
+        variants.append(mark)
+    return [mark for mark in variants if not _is_label(reading, mark)]
+
+
+def _is_label(reading: Reading, variant: Mark) -> bool:
+    return all(word.text in WORDS["variant_label"] for word in reading.words(variant))
 
 
 def _counts(reading: Reading) -> list[Mark]:

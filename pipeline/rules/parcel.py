@@ -9,6 +9,7 @@ from pipeline.rules.form import NOT_AN_ORDER, Form
 from pipeline.rules.items import Item, gather_items, split_variants
 from pipeline.rules.reading import Reading, UnsettledError
 from pipeline.text import Phone
+from pipeline.text.lexicon import WORDS
 
 
 def settle_parcel(reading: Reading) -> Draft:
@@ -20,7 +21,9 @@ def settle_parcel(reading: Reading) -> Draft:
     with form.settling("/phone"):
         _put_phone(form)
     if names := reading.marked("name"):
-        span = reading.span(names[0])
+        name = names[0]
+        is_called_kin = name.end - name.start > 1 and reading.words(name)[-1].text in WORDS["kin"]
+        span = reading.span(name._replace(end=name.end - is_called_kin))
         form.put("name", span.text, Evidence("message", (span,)))
     with form.settling("/items"):
         _put_goods(form)
@@ -55,8 +58,8 @@ def _put_goods(form: Form) -> None:
     with form.settling("/total_taka"):
         total = form.total(entries, counts)
         form.put_figure("total_taka", total)
-        prepaid = reading.labels.get("payment") == "paid"
-        form.put_figure("collect_taka", NOTHING if prepaid else form.bill and collect_of(form.bill, total))
+        collect = collect_of(form.bill, total) if form.bill else None
+        form.put_figure("collect_taka", NOTHING if reading.labels.get("payment") == "paid" else collect)
 
 
 def _entry(form: Form, pointer: str, item: Item, count: Figure | None) -> Json:

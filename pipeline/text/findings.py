@@ -1,7 +1,7 @@
 """All the evidence in one text, and the words that it is made of."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -15,6 +15,11 @@ from pipeline.text.places import Place, find_places
 from pipeline.text.tokens import Token, tokenise
 
 _DEFINITE = re.compile(rf"(..+?)(?<!্)({'|'.join(sorted(WORDS['definite_ending']))})")
+_FINDERS: tuple[Callable[[Normalised, Sequence[Token]], Iterator[Number | Place | Phone]], ...] = (
+    lambda normal, _: find_phones(normal),
+    find_places,
+    find_numbers,
+)
 
 
 class Word(NamedTuple):
@@ -44,7 +49,7 @@ def find(text: str) -> Findings:
     tokens = tokenise(normal.text)
     owners: dict[int, Number | Place | Phone] = {}
     free = tokens
-    for finder in (lambda *_: find_phones(normal), find_places, find_numbers):
+    for finder in _FINDERS:
         if found := list(finder(normal, free)):
             owners |= {offset: item for item in found for offset in range(item.span.start, item.span.end)}
             free = [token._replace(text="|") if normal.starts[token.start] in owners else token for token in free]

@@ -23,12 +23,20 @@ _MIN_SLIP_LENGTH = 6
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """All that one name can mean. `usual` is the district that it means alone, if it has one."""
+    """All that one name can mean. `usual` is the district that it means alone; `upazilas` have an upazila of it."""
 
     districts: tuple[str, ...]
     kind: str
     usual: str | None
     exact: bool = True
+    upazilas: tuple[str, ...] = ()
+
+    @property
+    def is_upazila_too(self) -> bool:
+        return self.kind == "area" and bool(self.upazilas)
+
+    def as_upazila(self) -> "Entry":
+        return Entry(self.upazilas, "upazila", None if self.upazilas[1:] else self.upazilas[0])
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +118,8 @@ def _entry(rows: set[tuple[str, str]]) -> Entry:
     if not named and [district for district, kind in rows if kind == "area"] == ["ঢাকা"]:
         named, kind = ["ঢাকা"], "area"
     usual = named or list({district for district, kind in rows if kind != "locality"})
-    return Entry(districts, kind, usual[0] if len(usual) == 1 else None)
+    upazilas = tuple(sorted(district for district, kind in rows if kind == "upazila"))
+    return Entry(districts, kind, usual[0] if len(usual) == 1 else None, upazilas=upazilas)
 
 
 def _is_distinctive(key: str, entry: Entry) -> bool:

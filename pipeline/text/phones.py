@@ -10,11 +10,12 @@ from pipeline.text.numerals import PARTS
 
 _SPOKEN = {word: str(part.value) for word, part in PARTS.items() if part.kind == "numeral" and part.value in range(10)}
 _ZERO, _ONE = ("|".join(word for word in _SPOKEN if _SPOKEN[word] == digit) for digit in "01")
+_CLASSIFIERS = "|".join(word for word, part in PARTS.items() if part.kind in ("piece", "kilo"))
 _CANDIDATE = re.compile(
     r"(?<![0-9])(?:"
-    # A digit or two set apart after a long run is a count beside a short number, not that number's end.
-    r"(?:\(?(?:\+ ?|00)?88\)?[ -]{0,2})?(?P<mobile>0\)?[ -]?\(?1(?![0-9]{7,8} )(?:[ .)-]{0,3}[0-9]){7}"
-    r"(?:[ .-]{0,3}[0-9]{2}|(?:[ -][0-9]){2}))"
+    # A lone digit, or two before a classifier, is a count beside a short number and not that number's end.
+    r"(?:\(?(?:\+ ?|00)?88\)?[ -]{0,2})?(?P<mobile>0\)?[ -]?\(?1(?:[ .)-]{0,3}[0-9]){7}"
+    rf"(?:[0-9]{{2}}|[ .-]{{1,3}}[0-9]{{2}}(?! ?(?:{_CLASSIFIERS})(?![^\s,.।]))|(?:[ -][0-9]){{2}}))"
     r"|\+[0-9](?:[ -]?[0-9]){7,13}|0[0-9]{2,5}[ -][0-9]{4,8}|[0-9]{8,}"
     r")(?![0-9])"
     rf"|(?P<spoken>(?:{_ZERO}) +(?:{_ONE})(?: +(?:{'|'.join(_SPOKEN)})(?![^\s,.।])){{7,}})"

@@ -33,6 +33,8 @@ def find_places(normal: Normalised, tokens: Sequence[Token]) -> Iterator[Place]:
     while at < len(tokens):
         entry, end = _longest_name(tokens, at)
         if entry and not _points_elsewhere(entry, tokens, at, end) and not _is_number(entry, tokens, at, end):
+            if end < len(tokens) and tokens[end].text in WORDS["upazila"] and entry.is_upazila_too:
+                entry = entry.as_upazila()
             span = normal.span(tokens[at].start, tokens[end - 1].end)
             yield Place(entry.districts, entry.usual, entry.kind, entry.exact, span)
         at = end

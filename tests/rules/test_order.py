@@ -25,6 +25,7 @@ def faults(draft):
         ("{i mug} {q 3 ta} {p 600}, {o 10}% off, delivery {f 60}", 3, 600),
         ("{i mug} {q 3 ta} total {t 660}, delivery {f 60} soho", 3, 660),
         ("{i mug} {q 3 ta} {u 200} kore, delivery soho {t 700}", 3, 700),
+        ("{i mug} {q 3 ta} total {t 600}, delivery {f 60} alada", 3, 660),
         ("{i mug} {q 3 ta} {p 200}, total {t 600}", 3, 600),
         ("{i mug} {q 3 ta} advance {adv 100} baki {rest 500}", 3, 600),
         ("{i mug} {q 3 ta} {p 600}, charge {fa 60} dilam, baki {rest 600}", 3, 660),
@@ -60,6 +61,7 @@ def test_figures_add_up(body, quantity, price):
         ("{i mug} {a Gazipur ba Dhaka}", "order", ("ambiguous_field", "/district")),
         ("{i mug} {a Kaliganj}", "order", ("ambiguous_field", "/district")),
         ("{i mug} {q koyekta}", "order", ("unsure", "/quantity")),
+        ("{i mug} {t 700}, {adv 100} paid", "order paid", ("unsure", "/cod")),
         ("{i mug} {u 200} kore", "order", ("missing_field", "/price_taka")),
         ("{i mug}, koyta pore bolbo", "order count-later", ("missing_field", "/quantity")),
         ("{i mug}, payment pore", "order pay-later", ("missing_field", "/cod")),
@@ -76,6 +78,7 @@ def test_what_is_not_settled_is_a_fault(body, labels, fault):
     [
         ("{a Mirpur 10}", "ঢাকা"),
         ("{a Mirpur, Kushtia}", "কুষ্টিয়া"),
+        ("{a Islampur upazila}", "জামালপুর"),
         ("{a Sherpur, Bogura}", "বগুড়া"),
         ("{a Kaliganj, Jhenaidah}", "ঝিনাইদহ"),
         ("{a Kaliganj} e, jela {a Satkhira}", "সাতক্ষীরা"),

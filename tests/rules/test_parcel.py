@@ -59,3 +59,8 @@ def test_the_recipient():
 )
 def test_faults(body, labels, code):
     assert [error.code for error in settle(body, labels).errors] == [code]
+
+
+def test_stray_words_are_put_right():
+    data = settle("{n Rumi apa}⏎{a Munshi} bari, {a Feni}⏎{i kabli} {v size} {v L}").data
+    assert (data["name"], data["address"], data["items"][0]["variant"]) == ("Rumi", "Munshi bari, Feni", ["size L"])

@@ -100,9 +100,9 @@ def vouch(judgement: Judgement, card: Card, min_confidence: float) -> Draft:
 
 def _rivals(scores: Scores, card: Card, roles: list[str], labels: dict[str, str]) -> Iterator[_Rival]:
     near: dict[str, dict[int, float]] = {}
-    for at, role in np.argwhere(scores.roles > _LEAST_CHANCE).tolist():
-        if card.roles[role] != roles[at]:
-            near.setdefault(card.roles[role], {})[at] = float(scores.roles[at, role])
+    for at, column in np.argwhere(scores.roles > _LEAST_CHANCE).tolist():
+        if card.roles[column] != roles[at]:
+            near.setdefault(card.roles[column], {})[at] = float(scores.roles[at, column])
     for role, chances in near.items():
         yield from (_Rival(chance, {at: role}) for at, chance in chances.items())
         for _, numbered in groupby(enumerate(chances), lambda pair: (pair[1] - pair[0], roles[pair[1]])):

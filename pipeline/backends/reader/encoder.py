@@ -1,7 +1,7 @@
 """Runs a trained reader on words, and gives the probability of each role and label."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,6 +19,7 @@ from pipeline.text import Word
 WINDOW = 112
 _MARGIN = 16  # a word this near a window's edge is read from the next window
 _MAX_THREADS = 8
+_SLOWER_FUSIONS = ("SkipLayerNormFusion",)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,17 +38,22 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._card = card
-        self._session = onnxruntime.InferenceSession(built / GRAPH_FILE, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            built / GRAPH_FILE, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+        )
         self._threads = ThreadPoolExecutor(min(_cores(), _MAX_THREADS), "reader")
         self._featuriser = Featuriser(base / TOKENIZER_FILE, card.sound_buckets)
         self._pieces = np.load(base / PIECES_FILE, mmap_mode="r")
         self._tables = dict(np.load(built / TABLES_FILE))
         self._vector = lru_cache(maxsize=30_000)(self._make_vector)
 
-    def score(self, messages: Sequence[Sequence[Word]]) -> list[Scores]:
-        """Each message runs alone: there is no padding, and int8's ranges never depend on the rest of the batch."""
+    def score(self, messages: Sequence[Sequence[Word]]) -> Iterator[Scores]:
+        """Each message runs alone: there is no padding, and int8's ranges never depend on the rest of the batch.
+
+        The scores come as they are ready, so the caller's work on one overlaps the encoder's on the next.
+        """
         described = ([describe(word) for word in words] for words in messages)
-        return list(self._threads.map(self._score, described))
+        return self._threads.map(self._score, described)
 
     def _score(self, words: list[tuple[str, int]]) -> Scores:
         vectors = [self._vector(*word) for word in words]

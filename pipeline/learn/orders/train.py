@@ -19,7 +19,7 @@ PLAN = Plan(steps=6000, rate=4e-4)
 _CARD = Card(name="order-1", layers=6, roles=ROLES, labels=LABELS, min_confidence=0.7)
 _HELD_BACK = 12  # one message in this many
 _WEIGHT_STEP = 0.25
-_REQUIRED = {
+_REQUIRED: dict[Settle, set[str]] = {
     settle_order: {"district", "product", "quantity", "price_taka", "cod"},
     settle_parcel: {"district", "items", "phone", "address"},
 }
