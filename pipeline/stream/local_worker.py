@@ -29,7 +29,7 @@ class LocalWorker:
             stdout=output,
             stderr=output,
             env=os.environ if environment is None else environment,
-            start_new_session=True,
+            process_group=0,
             preexec_fn=end_with_parent,
         )
         if output:

@@ -124,9 +124,11 @@ class Model:
         try:
             kind, content = await asyncio.wait_for(asyncio.to_thread(ask), timeout)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
-            how = f"gave no answer in {timeout:g} s" if isinstance(error, TimeoutError) else "died"
-            log.warning("the model's process %s", how)
+            process = self._process
             self.stop()
+            died = f"died (status {process and process.returncode})"
+            how = f"gave no answer in {timeout:g} s" if isinstance(error, TimeoutError) else died
+            log.warning("the model's process %s", how)
             raise _LostError(how) from None
         if kind == "unavailable":
             raise BackendUnavailableError(content[0], retry_helps=content[1])

@@ -4,7 +4,7 @@ INJECT names them, with commas between:
 
 - `model`: words in a message act on the model's process. #crash kills it, #hang stops it for good, #pause:FILE and
   #outage:FILE hold it up or make its backend unavailable while FILE exists, and #refuse is an outage for good.
-- `slow`: the model takes 2 ms a message.
+- `slow`: the model takes 1.3 ms more a message.
 - `signals`: after SIGUSR1 the worker kills itself just before its next commit; after SIGUSR2 it freezes there.
 - `no-fencing`: the safeguard of one transactional id for each partition is off.
 """
@@ -34,7 +34,7 @@ def _disturb_model():
                 time.sleep(0.05)
             if word == "refuse" or (word == "outage" and Path(file).exists()):
                 raise BackendUnavailableError("the backend is away", retry_helps=word == "outage")
-        time.sleep(0.002 * len(messages) * ("slow" in FAULTS))
+        time.sleep(0.0013 * len(messages) * ("slow" in FAULTS))
         return process(self, messages)
 
     Extractor.process = disturbed
