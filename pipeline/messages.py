@@ -14,7 +14,9 @@ MAX_DEPTH = 32
 _TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep"
 
 # "{urgent} 2 ta saree" is a customer's text. What opens with a key is a producer's JSON, whole or broken.
-_OPENS_AS_JSON = re.compile(r"""\s*(?:\[\s*)?\{\s*(?:["'][^"'\n]*(?:["']\s*(?::|$)|$)|(?:text|id|meta)\s*:|\}?\s*$)""")
+_OPENS_AS_JSON = re.compile(
+    r"""\s*+(?:\[\s*+)?\{\s*+(?:(["'])(?:(?!\1)[^\\]|\\.)*+\1?\s*+(?::|$)|(?:text|id|meta)\s*+:|\}?\s*+$)"""
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
+from pipeline.fields import Field
 from pipeline.records import Evidence, Span
 from pipeline.rules.derivable import derivable_amounts, derivable_counts, plain
-from pipeline.fields import Field
 from pipeline.tasks import Task
 from pipeline.text import Findings
 

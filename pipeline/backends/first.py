@@ -7,9 +7,9 @@ from typing import Any
 from pipeline import pointers
 from pipeline.backends.base import Answer, Request
 from pipeline.backends.candidates import candidates
+from pipeline.fields import Field
 from pipeline.records import Evidence
 from pipeline.rules.draft import Draft
-from pipeline.fields import Field
 from pipeline.tasks import Task
 from pipeline.text import Findings
 

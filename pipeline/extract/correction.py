@@ -8,9 +8,9 @@ from pipeline.errors import FordoError
 from pipeline.extract.repair import repair
 from pipeline.extract.shape import missing
 from pipeline.extract.validation import without
+from pipeline.fields import Field
 from pipeline.records import Error, Evidence, Json, Span
 from pipeline.rules.draft import Draft
-from pipeline.fields import Field
 from pipeline.tasks import Task
 
 

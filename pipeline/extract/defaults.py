@@ -1,12 +1,13 @@
 """Values for the fields that a message does not mention."""
 
 import copy
+from dataclasses import replace
 from typing import Any
 
 from pipeline import pointers
+from pipeline.fields import Field
 from pipeline.records import Evidence
 from pipeline.rules.draft import Draft
-from pipeline.fields import Field
 from pipeline.tasks import Task
 
 
@@ -39,4 +40,4 @@ def fill_defaults(draft: Draft, task: Task) -> Draft:
                 filled[name] = None
         return filled | {name: extra for name, extra in value.items() if name not in filled}
 
-    return Draft(fill(draft.data, task.root, ""), evidence, draft.errors, draft.confidence)
+    return replace(draft, data=fill(draft.data, task.root, ""), evidence=evidence)

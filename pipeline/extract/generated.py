@@ -19,6 +19,7 @@ from pipeline.text import Findings
 
 # Where such a value is grounded and the schema forbids it, the message is at fault and not the answer.
 _CLEAR = ("district", "amount", "count", "number")
+_GAP = " \t\r\n,"
 
 
 def read_answer(text: str, findings: Findings, task: Task, repairs: list[str] | None) -> Draft:
@@ -38,6 +39,8 @@ def read_answer(text: str, findings: Findings, task: Task, repairs: list[str] | 
     grounding = Grounding(task, findings)
     data = grounding.ground(_stated(answer, task.root, "", unstated), task.root)
     evidence = grounding.evidence
+    if repairs is not None and task.rules == "order" and _spans(evidence, "/product"):
+        _trim_product(data, evidence, repairs)
     invalid = [*_left_out(answer, task.root, ""), *_shape_faults(data, evidence, task)]
     meaning = [*grounding.errors, *_swallowed(evidence, task), *_doubts(unstated, evidence, findings, task)]
     faults = invalid + [error for error in meaning if error.field not in {other.field for other in invalid}]
@@ -96,21 +99,43 @@ def _shape_faults(data: Json, evidence: dict[str, Evidence], task: Task) -> Iter
             yield replace(error, code="invalid")
 
 
+def _trim_product(data: Json, evidence: dict[str, Evidence], repairs: list[str]) -> None:
+    """Take the order's own count and price off the ends of its product: "2 ta orna" becomes "orna"."""
+    whole = evidence["/product"].spans[0]
+    start, end = 0, len(whole.text)
+    figures = sorted(
+        (span.start - whole.start, span.end - whole.start) for span in _spans(evidence, "/quantity", "/price_taka")
+    )
+    for first, last in figures + figures[::-1]:
+        if first == start and last < end:
+            start = end - len(whole.text[last:end].lstrip(_GAP))
+        elif last == end and first > start:
+            end = start + len(whole.text[start:first].rstrip(_GAP))
+    if 0 < end - start < len(whole.text):
+        data["product"] = whole.text[start:end]
+        evidence["/product"] = Evidence("message", (Span(data["product"], whole.start + start, whole.start + end),))
+        repairs.append("trim")
+
+
 def _swallowed(evidence: dict[str, Evidence], task: Task) -> Iterator[Error]:
     """A product that runs on over the price is a copy of the message, with whatever names it holds."""
-    if task.rules == "order" and "/product" in evidence and "/price_taka" in evidence:
-        if any(_overlaps(span, evidence["/product"].spans) for span in evidence["/price_taka"].spans):
-            yield Error("ungrounded", "meaning", "/product", "must be the item alone, without its price")
+    product = _spans(evidence, "/product") if task.rules == "order" else ()
+    if any(_overlaps(span, product) for span in _spans(evidence, "/price_taka")):
+        yield Error("ungrounded", "meaning", "/product", "must be the item alone, without its price")
+
+
+def _spans(evidence: dict[str, Evidence], *places: str) -> tuple[Span, ...]:
+    return tuple(span for place in places if place in evidence for span in evidence[place].spans)
 
 
 def _doubts(
     unstated: dict[str, Field], evidence: dict[str, Evidence], findings: Findings, task: Task
 ) -> Iterator[Error]:
     """A default is for what the message does not mention, and a model's null does not prove that."""
-    used = tuple(span for entry in evidence.values() for span in entry.spans)
+    used = _spans(evidence, *evidence)
     for pointer, field in unstated.items():
         found = (candidates(field, findings) or {}) if field.schema.get("default") is not None else {}
-        stated = [entry.spans[0] for value, entry in found.items() if entry.origin == "message"]
+        stated = [entry.spans[0] for entry in found.values() if entry.origin == "message"]
         if any(not _overlaps(span, used) for span in stated):
             yield Error("unsure", "meaning", pointer, "is null, but the message may state it")
 

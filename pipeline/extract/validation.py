@@ -32,11 +32,16 @@ def settle(draft: Draft, message: Message, task: Task, rules: Sequence[Rule]) ->
             return draft
         return replace(draft, data=without(draft.data, errors), errors=_in_order(errors))
     data = without(draft.data, [error for error in objections if error.code == "schema"])
-    # What an answer at fault leaves out or puts in says nothing sure about the message.
-    if draft.errors and all(error.code in FAULTS for error in draft.errors):
+    if _is_discredited(draft):
         objections = []
     news = [error for error in objections if not _is_explained(error, draft.errors, task)]
     return replace(draft, data=data, errors=_in_order([*draft.errors, *news]))
+
+
+def _is_discredited(draft: Draft) -> bool:
+    """What an answer at fault leaves out or puts in says nothing sure. Doubt about one field spares the others."""
+    only_faults = all(error.code in FAULTS for error in draft.errors)
+    return only_faults and any(error.code != "unsure" or error.field is None for error in draft.errors)
 
 
 def _is_explained(error: Error, known: Sequence[Error], task: Task) -> bool:
