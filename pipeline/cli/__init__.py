@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from pipeline.cli.bench import bench
 from pipeline.cli.evaluate import evaluate
 from pipeline.cli.export import export
 from pipeline.cli.extract import extract
@@ -20,6 +21,7 @@ app = typer.Typer(
 app.command()(extract)
 app.command()(export)
 app.command("eval")(evaluate)
+app.command()(bench)
 for _command in (broker, worker, publish, tail, dlq, replay, demo):
     app.command()(_command)
 

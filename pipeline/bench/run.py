@@ -1,0 +1,98 @@
+"""The order of the benchmark's parts, and their report."""
+
+import os
+import statistics
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+from pipeline.bench.alone import load_extractor, load_plain_encoder, time_alone, time_one_message
+from pipeline.bench.through_kafka import time_worker
+from pipeline.bench.timing import Timing, Workload
+from pipeline.errors import FordoError
+from pipeline.extract.files import read_messages
+from pipeline.records import Json
+from pipeline.settings import Settings
+from pipeline.stream import tables
+from pipeline.stream.broker import Broker
+from pipeline.stream.logs import quieten_libraries
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the labelled sets inside the package, and a checkout beside it.
+_SETS = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data" / "eval"
+_LEAST_MESSAGES = 20
+_WARM_UP = 10  # one message in this many
+_GENERATED = 16
+
+_progress = Console(stderr=True)
+
+
+def read_workload(files: Iterable[Path]) -> Workload:
+    paths = list(files) or sorted(_SETS.glob("orders-*.jsonl"))
+    texts = [*dict.fromkeys(message.text for path in paths for message in read_messages(path) if not message.error)]
+    if len(texts) < _LEAST_MESSAGES:
+        raise FordoError(f"the benchmark needs at least {_LEAST_MESSAGES} different messages, and got {len(texts)}")
+    return Workload(texts[::_WARM_UP], [text for at, text in enumerate(texts) if at % _WARM_UP])
+
+
+def run_bench(settings: Settings, workload: Workload, generator: str | None, rounds: int) -> Json:
+    quieten_libraries()
+    flags = ["--task", settings.task, *(f"--backend={name}" for name in settings.backend)]
+    # The other settings of the user's own worker name other brokers and topics, and must not reach this one.
+    for name in [name for name in os.environ if name.startswith("FORDO_")]:
+        del os.environ[name]
+    time_one_message(flags, workload.warm_up[0])  # builds the caches
+
+    def median(name: str, measure: Callable[[], Timing]) -> Timing:
+        _progress.print(f"Timing: {name}")
+        timings = sorted((measure() for _ in range(rounds)), key=_badness)
+        return timings[rounds // 2]
+
+    with tempfile.TemporaryDirectory(prefix="fordo-") as scratch, Broker(Path(scratch)) as broker:
+        full = median("worker", lambda: time_worker(broker.address, flags, workload))
+        half_load = full.messages_per_second / 2
+        half = median("worker at half load", lambda: time_worker(broker.address, flags, workload, half_load))
+    parts = {
+        "worker": full,
+        "worker at half load": half,
+        "Extractor": median("Extractor", lambda: time_alone(load_extractor, settings, workload)),
+        "plain encoder": median("plain encoder", lambda: time_alone(load_plain_encoder, settings, workload)),
+    }
+    if generator:
+        _progress.print("Timing: generator")
+        masked = settings.model_copy(update={"backend": [f"local:{generator}"], "mode": "schema", "retries": 0})
+        few = Workload(workload.warm_up[:1], workload.timed[:_GENERATED])
+        parts["generator"] = time_alone(load_extractor, masked, few)
+    plain = parts["plain encoder"].messages_per_second
+    return {
+        "format": 1,
+        "parts": {name: asdict(part) | {"ratio": part.messages_per_second / plain} for name, part in parts.items()},
+        "one_message_seconds": statistics.median(time_one_message(flags, text) for text in workload.timed[:rounds]),
+    }
+
+
+def as_table(report: Json) -> Table:
+    def row(name: str, part: Json) -> list[object]:
+        latency = " / ".join(f"{ms:.0f}" for ms in (part["latency_ms"] or {}).values())
+        rates = (f"{part['messages_per_second']:.4g}", f"{part['ratio']:.3g}")
+        return [
+            name,
+            part["messages"],
+            *rates,
+            latency,
+            f"{part['peak_megabytes']:.0f}",
+            f"{part['start_up_seconds']:.1f}",
+        ]
+
+    headers = ("part", "messages", "a second", "× plain", "p50 / p95 / p99 ms", "peak MB", "start-up s")
+    table = tables.make(headers, (row(name, part) for name, part in report["parts"].items()))
+    table.caption = f"`fordo extract` of one message: {report['one_message_seconds']:.1f} s"
+    return table
+
+
+def _badness(timing: Timing) -> float:
+    return timing.latency_ms["p99"] if timing.latency_ms else -timing.messages_per_second
