@@ -12,6 +12,7 @@ from pipeline.extract.user_rules import Rule, apply_rules
 from pipeline.messages import Message
 from pipeline.records import VERDICTS, Error, Json
 from pipeline.rules.draft import Draft
+from pipeline.rules.shop.complete import WAITING
 from pipeline.tasks import Task
 
 _RANKS = {code: rank for rank, code in enumerate(VERDICTS)}
@@ -57,6 +58,7 @@ def _is_explained(error: Error, known: Sequence[Error], task: Task) -> bool:
 
 
 def _in_order(errors: Sequence[Error]) -> tuple[Error, ...]:
+    errors = sorted(errors, key=lambda error: error.message == WAITING)  # a cause stands before what it holds up
     return tuple(sorted(errors, key=lambda error: _RANKS.get(error.code, len(_RANKS) + (error.code in FAULTS))))
 
 

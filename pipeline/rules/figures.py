@@ -67,7 +67,8 @@ def _lines(reading: Reading, items: Sequence[Item], counts: Sequence[Figure | No
         price = _figure(reading, [mark for mark in item.prices if mark.role == "price"], "price")
         # One price for several entries is spread over them, so that it counts once.
         sharing = sum(other for peer, other in zip(items, weights, strict=True) if peer.prices == item.prices)
-        yield Line(count, _only(each, "unit price"), price and Figure(price.value * weight / sharing, price.spans))
+        share = price and Figure(price.value * weight / sharing, price.spans)
+        yield Line(count, _only(each, "unit price"), share, tuple(map(reading.span, item.variants)))
 
 
 def _per_unit(reading: Reading, mark: Mark) -> Figure:

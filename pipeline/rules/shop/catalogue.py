@@ -9,9 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from pipeline.rules.shop.products import Product
+from pipeline.rules.shop.spelling import frame, is_bangla, sound_alike
 from pipeline.rules.shop.terms import Term, read_terms
 
 _MAX_CANDIDATES = 5
@@ -41,12 +43,21 @@ class _Entry(NamedTuple):
     kinds: frozenset[str]
 
 
+class _Word(NamedTuple):
+    """A customer's word: the catalogue's terms that it may be, and the products that hold one of them."""
+
+    term: Term
+    alike: frozenset[Term]
+    holders: set[int]
+
+
 class Catalogue:
     def __init__(self, products: Iterable[Product]) -> None:
         self._entries = [_entry(product) for product in products]
         self._holding: dict[Term, set[int]] = defaultdict(set)
         self._named_by: dict[Term, set[int]] = defaultdict(set)
         self._ending_in: dict[Term, set[int]] = defaultdict(set)
+        self._framed: dict[tuple[bool, str], list[Term]] = defaultdict(list)
         for at, entry in enumerate(self._entries):
             for term in entry.terms:
                 self._holding[term].add(at)
@@ -55,32 +66,48 @@ class Catalogue:
                 # Whoever gives a name whole gives its rarest term, so a common word alone looks at few products.
                 self._named_by[min(name, key=lambda term: len(self._holding[term]))].add(at)
                 self._ending_in[name[-1]].add(at)
+        for term in self._holding:
+            if term.kind == "word":
+                self._framed[is_bangla(term.key), frame(term.key)].append(term)
+        self._word = lru_cache(maxsize=10_000)(self._find_word)
 
     def look_up(self, product: str, variants: Sequence[str] = (), count: str = "") -> Offer:
         """All three are the customer's words."""
-        said, beside = self._terms(product), [term for variant in variants for term in self._terms(variant)]
+        said, beside = self._words(product), [word for variant in variants for word in self._words(variant)]
+        words = [*said, *beside]
         # A size or colour that stands apart from the name does not rule out a product that lists none.
-        optional = {term for term in beside if _option(term) and term not in said}
-        needed = sorted((self._holding.get(term, set()) for term in {*said, *beside} - optional), key=len)
+        optional = {word.term for word in beside if _option(word.term)} - {word.term for word in said}
+        needed = sorted((word.holders for word in words if word.term not in optional), key=len)
         holding = needed[0].intersection(*needed[1:]) if said else set()
-        terms = [*said, *beside]
-        named = {at for term in terms for at in holding & self._named_by.get(term, set())}
-        named = {at for at in named if any(_is_given(name, terms) for name in self._entries[at].names)}
-        if not named:
-            partly = {at for term in said for at in holding & self._ending_in.get(term, set())}
-            return Offer(_ambiguous(self._entries[at] for at in heapq.nsmallest(_MAX_CANDIDATES, partly)))
-        entries = [self._entries[at] for at in sorted(named)]
+        named = [self._entries[at] for at in sorted(_among(holding, self._named_by, words))]
+        entries = [entry for entry in named if any(_is_given(name, words) for name in entry.names)]
+        if not entries:
+            partly = heapq.nsmallest(_MAX_CANDIDATES, _among(holding, self._ending_in, said))
+            return Offer(_ambiguous(self._entries[at] for at in partly))
         for term in sorted(optional):
             listing = [entry for entry in entries if term in entry.terms]
             entries = listing or [entry for entry in entries if _option(term) not in entry.kinds]
-        return _offer(_priced_by_count(entries, count, any(term.kind in _PACKS for term in terms)))
+        return _offer(_priced_by_count(entries, count, any(word.term.kind in _PACKS for word in words)))
 
-    def _terms(self, text: str) -> list[Term]:
-        return [next((term for term in forms if term in self._holding), forms[0]) for forms in read_terms(text)]
+    def _words(self, text: str) -> list[_Word]:
+        return [self._word(forms) for forms in read_terms(text)]
+
+    def _find_word(self, forms: tuple[Term, ...]) -> _Word:
+        alike = {term for term in forms if term in self._holding}
+        for kind, key in forms:
+            others = self._framed.get((not is_bangla(key), frame(key)), ()) if kind == "word" else ()
+            alike.update(other for other in others if sound_alike(key, other.key))
+        first, *more = [self._holding[term] for term in alike] or [set[int]()]
+        return _Word(forms[0], frozenset(alike), first.union(*more) if more else first)
+
+
+def _among(holding: set[int], index: dict[Term, set[int]], words: Sequence[_Word]) -> set[int]:
+    return {at for word in words for term in word.alike for at in holding & index.get(term, set())}
 
 
 def _entry(product: Product) -> _Entry:
-    names = [_first_terms(name) for name in product.names]
+    # Each name stands as it was written, and without its words' endings.
+    names = [tuple(forms[at] for forms in read_terms(name)) for name in product.names for at in (0, -1)]
     options = [term for variant in product.variants for term in _first_terms(variant)]
     # A SKU of digits alone could be taken for a size.
     if {term.kind == "number" for term in _first_terms(product.sku)} == {True, False}:
@@ -88,7 +115,7 @@ def _entry(product: Product) -> _Entry:
     terms = frozenset(options).union(*names)
     kinds = {_option(term) for term in options} | {term.kind for term in terms}
     names = [tuple(term for term in name if term.kind not in _PACKS) for name in names]
-    return _Entry(product, tuple(filter(None, names)), terms, frozenset(kinds))
+    return _Entry(product, tuple(dict.fromkeys(filter(None, names))), terms, frozenset(kinds))
 
 
 def _first_terms(text: str) -> tuple[Term, ...]:
@@ -97,19 +124,17 @@ def _first_terms(text: str) -> tuple[Term, ...]:
 
 def _option(term: Term) -> str:
     """Whether the term is a colour or a size, such as L or 42."""
-    return (
-        term.kind
-        if term.kind in ("colour", "size")
-        else "size"
-        if term.key.isdecimal() and term.kind == "number"
-        else ""
-    )
+    if term.kind == "number" and term.key.isdecimal():
+        return "size"
+    return term.kind if term.kind in ("colour", "size") else ""
 
 
-def _is_given(name: Sequence[Term], terms: Sequence[Term]) -> bool:
+def _is_given(name: Sequence[Term], words: Sequence[_Word]) -> bool:
     """Colours and sizes may stand anywhere, but milk chocolate is no chocolate milk."""
-    ahead = iter(terms)
-    return all(term in (terms if term.kind in ("colour", "size") else ahead) for term in name)
+    ahead = iter(words)
+    return all(
+        any(term in word.alike for word in (words if term.kind in ("colour", "size") else ahead)) for term in name
+    )
 
 
 def _priced_by_count(entries: Sequence[_Entry], count: str, names_pack: bool) -> list[tuple[_Entry, Fraction | None]]:

@@ -19,7 +19,7 @@ from pipeline.rules.shop.catalogue import Offer
 from pipeline.rules.shop.goods import Good, figure_at, goods_of, look_up, with_matches
 from pipeline.rules.shop.pricing import Pricing
 from pipeline.rules.shop.profile import Profile, Shops
-from pipeline.rules.shop.unread import doubts_charge, has_loose_numbers
+from pipeline.rules.shop.unread import doubts_charge, has_loose_numbers, speaks_of_payment
 from pipeline.tasks import Rules, Task
 
 Author: TypeAlias = Literal["reader", "generator", "person"]
@@ -50,7 +50,7 @@ def _complete(shops: Shops, rules: Rules, author: Author, message: Message, draf
     total_at = "/price_taka" if rules == "order" else "/total_taka"
     # A reader has given every number its role. Another author may have passed over one.
     is_whole = author == "reader" or not has_loose_numbers(draft, message.text)
-    defaults = {"/cod": profile.defaults.cod} if rules == "order" else {}
+    defaults = {"/cod": _usual_payment(profile, message.text)} if rules == "order" else {}
     counts = [f"{good.place}/quantity" for good in goods_of(draft)] if is_whole else []
     for pointer, default in (defaults | dict.fromkeys(counts, profile.defaults.quantity)).items():
         if default is not None and not pointers.has(draft.data, pointer) and not _errors_at(draft, pointer):
@@ -67,6 +67,10 @@ def _complete(shops: Shops, rules: Rules, author: Author, message: Message, draf
     return _with_amounts(draft, _with_counts(bill, goods), offers, profile, total_at, message.text)
 
 
+def _usual_payment(profile: Profile, text: str) -> bool | None:
+    return None if profile.defaults.cod is None or speaks_of_payment(text) else profile.defaults.cod
+
+
 def _with_counts(bill: Bill, goods: Sequence[Good]) -> Bill:
     if len(goods) == len(bill.lines):
         lines = (replace(line, count=line.count or good.count) for line, good in zip(bill.lines, goods, strict=True))
@@ -81,7 +85,7 @@ def _with_amounts(
     prices = [offer.price if offer else None for offer in offers] or [None] * len(bill.lines)
     pricing = Pricing(profile, prices, draft.data.get("district"))
     pays_by_default = bill.cod is None and not bill.payment_unsettled
-    bill = replace(bill, cod=profile.defaults.cod) if pays_by_default else bill
+    bill = replace(bill, cod=_usual_payment(profile, text)) if pays_by_default else bill
     collects = is_parcel and not any(error.message != WAITING for error in _errors_at(draft, _COLLECT))
     following = [_COLLECT] if collects and bill.cod and not bill.rest else []
     try:

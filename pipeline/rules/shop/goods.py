@@ -1,7 +1,7 @@
 """An order's one product and a parcel's items, seen alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from pipeline.rules.shop.catalogue import Catalogue, Match, Offer
 class MatchedEvidence(Evidence):
     """A product's evidence, with what the catalogue makes of it."""
 
-    match: Match = Match("unknown")
+    match: Match = field(kw_only=True)
 
 
 class Good(NamedTuple):
@@ -62,7 +62,7 @@ def with_matches(draft: Draft, goods: Sequence[Good], offers: Sequence[Offer | N
         if offer and f"{good.place}/product" in draft.evidence:
             matches.setdefault(f"{good.place}/product", []).append(offer.match)
     shown = {
-        at: MatchedEvidence(draft.evidence[at].origin, draft.evidence[at].spans, _joined(own))
+        at: MatchedEvidence(draft.evidence[at].origin, draft.evidence[at].spans, match=_joined(own))
         for at, own in matches.items()
     }
     return replace(draft, evidence=draft.evidence | shown)

@@ -20,7 +20,7 @@ _COLUMNS = {
     "weight": ("pack size", "ওজন"),
     "price": ("unit price", "price taka", "price tk", "price (tk)", "price (৳)", "price (bdt)", "দাম", "মূল্য"),
 }
-_CURRENCY = re.compile(r"৳|টাকা|taka|tk\.?|bdt|[/=]-?$|\s")
+_CURRENCY = re.compile(r"৳|টাকা|taka|tk\.?|bdt|[/=]-?$")
 _PRICE = re.compile(r"(?P<whole>[0-9]{1,9}|[1-9][0-9]{0,2}(?:,[0-9]{2,3}){0,2},[0-9]{3})(?:[.,](?P<paisa>[0-9]{1,2}))?")
 _MAX_CELL_LENGTH = 2_000
 
@@ -73,7 +73,7 @@ def _split(cell: str, separators: str) -> tuple[str, ...]:
 def _price(cell: str) -> Fraction | None:
     if not cell:
         return None
-    match = _PRICE.fullmatch(_CURRENCY.sub("", normalise(cell).text))
+    match = _PRICE.fullmatch(_CURRENCY.sub("", normalise(cell).text).strip())
     if not match or not (price := Fraction(f"{match['whole'].replace(',', '')}.{match['paisa'] or 0}")):
         raise ValueError(f"the price {cell[:40]!r} is not one clear amount above 0; write it as 1250 or 1250.50")
     return price

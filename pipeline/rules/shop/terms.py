@@ -8,23 +8,25 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, cast
 
+from pipeline.rules.shop.spelling import spelling_key
 from pipeline.text import normalise
+from pipeline.text.normal import Normalised
 from pipeline.text.numbers import find_numbers
-from pipeline.text.sounds import romanise, sound_key
+from pipeline.text.sounds import sound_key
 from pipeline.text.tokens import Token, tokenise
 
-Kind: TypeAlias = Literal["word", "number", "colour", "size", "weight", "dozens", "filler"]
+Kind: TypeAlias = Literal["word", "listed", "number", "colour", "size", "weight", "dozens", "filler"]
 
-_FOLDS = {"chh": "c", "ch": "c", "sh": "s", "ph": "f", "bh": "b", "v": "b", "z": "j", "q": "k", "x": "ks", "ck": "k"}
-_FOLDS |= {"c": "k", "ee": "i", "oo": "u", "y": "i"}
-_FOLDABLE = re.compile("|".join(sorted(_FOLDS, key=len, reverse=True)))
-_VOWELS = re.compile("[aeiou]+")
 _GRAMS = re.compile("(?:g|gm|gms|grm|grams?|ml|গ্রাম|গ্রামের|মিলি|এমএল)$")
-_BANGLA_ENDINGS = ("ের", "র", "টা", "টি", "গুলো", "গুলা")
+_ENDING = re.compile("(?<=..)(?:(?<=[sxh])es|s|টা|টি|গুলো|গুলা)$")
+# A possessive is followed by what it possesses, so a toaster is no toast.
+_POSSESSIVE = re.compile("(?<=...)(?:er|(?<=[aiou])r)$|(?<=..)(?:য\u09bcের|ের|(?<=[া-ৌ])র)$")
+# The s of "men's" is no size, and the "no" of "no sugar" is no label of a number.
+_UNSPOKEN = re.compile(r"(?<=[a-z])['’](?=[a-z])|\bno\b(?=\W*\d)|(?<=\d )no\b", re.IGNORECASE)
 
 
 class Term(NamedTuple):
-    """The key of a weight is its grams or millilitres, and that of dozens its pieces."""
+    """The key of a weight is its grams or millilitres, and that of dozens its pieces. A `word` is not in the table."""
 
     kind: Kind
     key: str
@@ -32,23 +34,25 @@ class Term(NamedTuple):
 
 @lru_cache(maxsize=50_000)
 def read_terms(text: str) -> tuple[tuple[Term, ...], ...]:
-    """For each word, its term, and then those that it would have with another ending."""
-    normal = normalise(text)
+    """For each word, its term, and then the one that it has without its ending."""
+    normal = normalise(_UNSPOKEN.sub("", text))
     tokens = [token for token in tokenise(normal.text) if token.text[0].isalnum() or token.text == "+"]
+    if not tokens:
+        return ()
     read: list[tuple[Term, ...]] = []
     plain: list[Token] = []
     for token, listed in _with_listed(tokens):
         if listed is None:
             plain.append(token)
             continue
-        read += [*_unlisted(text, plain), (listed,)]
+        read += [*_unlisted(normal, plain, tokens[-1]), (listed,)]
         plain = []
-    return tuple(terms for terms in (*read, *_unlisted(text, plain)) if terms[0].kind != "filler")
+    return tuple(terms for terms in (*read, *_unlisted(normal, plain, tokens[-1])) if terms[0].kind != "filler")
 
 
-def word_term(word: str) -> Term:
+def _word_term(word: str) -> Term:
     spelt, sounded = _table()
-    return spelt.get((word,)) or sounded.get(key := _key(word)) or Term("word", key)
+    return spelt.get((word,)) or sounded.get(key := spelling_key(word)) or Term("word", key)
 
 
 def _with_listed(tokens: Sequence[Token]) -> Iterator[tuple[Token, Term | None]]:
@@ -61,14 +65,13 @@ def _with_listed(tokens: Sequence[Token]) -> Iterator[tuple[Token, Term | None]]
         at += 2 if listed else 1
 
 
-def _unlisted(text: str, tokens: list[Token]) -> Iterator[tuple[Term, ...]]:
-    normal = normalise(text)
+def _unlisted(normal: Normalised, tokens: list[Token], last: Token) -> Iterator[tuple[Term, ...]]:
     numbers = [number for number in find_numbers(normal, tokens) if number.unit]
     for token in tokens:
         start = normal.starts[token.start]
         number = next((number for number in numbers if number.span.start <= start < number.span.end), None)
         if number is None:
-            yield _forms(token.text)
+            yield _forms(token.text, token == last)
         elif start == number.span.start:
             yield (_amount(number.value, number.unit, normalise(number.span.text).text),)
 
@@ -82,29 +85,15 @@ def _amount(value: Fraction, unit: str | None, words: str) -> Term:
 
 
 @lru_cache(maxsize=50_000)
-def _forms(word: str) -> tuple[Term, ...]:
+def _forms(word: str, is_last: bool) -> tuple[Term, ...]:
     if word[0].isdecimal():
         return (Term("number", word),)
     if (word,) in _table()[0] or len(word) < 3:
-        return (word_term(word),)
-    if word.isascii():
-        others = [word[:-1], word.removesuffix("es")] if word.endswith("s") else [f"{word}s"]
-    else:
-        others = [word.removesuffix(ending) for ending in _BANGLA_ENDINGS if len(word) > len(ending) + 1]
-    return tuple(dict.fromkeys(map(word_term, (word, *others))))
-
-
-def _key(word: str) -> str:
-    """The shorter a word, the more of it counts: ঘড়ি is no গাড়ি, but punjabi is panjabi."""
-    loose = sound_key(word)
-    consonants, syllables = _VOWELS.sub("", loose), len(_VOWELS.findall(loose))
-    if not syllables and word.isascii():
-        return word
-    if len(consonants) < 3:
-        return re.sub(r"(.)\1+", r"\1", _FOLDABLE.sub(lambda match: _FOLDS[match[0]], romanise(word)))
-    if len(consonants) == 3 or syllables == 1:
-        return loose
-    return _VOWELS.sub(lambda run: run[0] if run.start() == 0 or run.end() == len(loose) else "", loose) + "~"
+        return (_word_term(word),)
+    stem = _ENDING.sub("", word)
+    if stem == word and not is_last:
+        stem = _POSSESSIVE.sub("", word)
+    return _word_term(word), _word_term(stem)
 
 
 @cache
@@ -115,9 +104,9 @@ def _table() -> tuple[dict[tuple[str, ...], Term], dict[str, Term]]:
     sounded: dict[str, set[Term]] = {}
     for row in csv.DictReader(lines, delimiter="\t"):
         spellings = normalise(row["spellings"]).text.split()
-        term = Term(cast(Kind, row["kind"]), f"={spellings[0]}")
+        term = Term(cast(Kind, row["kind"]), spellings[0])
         for spelling in spellings:
             spelt[tuple(spelling.split("+"))] = term
-            if "+" not in spelling and term.kind in ("word", "colour"):
-                sounded.setdefault(_key(spelling), set()).add(term)
+            if "+" not in spelling and term.kind in ("listed", "colour"):
+                sounded.setdefault(spelling_key(spelling), set()).add(term)
     return spelt, {key: terms.pop() for key, terms in sounded.items() if len(terms) == 1}

@@ -17,11 +17,22 @@ _CHARGE_IN_DOUBT = re.compile(
         rf"{_FREE}(?! size| সাইজ){_NEAR}{_CHARGE}|{_CHARGE}{_NEAR}(?:{_FREE}|{_PAID})|{_PAID}{_NEAR}{_CHARGE}"
     ).text
 )
+_PAYMENT = re.compile(
+    normalise(
+        r"\b(?:advance|adv\b|[ao]grim|(?:pre)?paid|pay(?:ment)?\b|bkash|nagad|nogod|cod\b)"
+        "|অগ্রিম|অ্যাডভান্স|এডভান্স|পেমেন্ট|পেইড|পরিশোধ|বিকাশে|নগদ"
+    ).text
+)
 
 
 def doubts_charge(text: str) -> bool:
     """Whether the customer calls the delivery free, or pays for it beforehand, with no figure."""
     return bool(_CHARGE_IN_DOUBT.search(normalise(text).text))
+
+
+def speaks_of_payment(text: str) -> bool:
+    """Whether the message names a way to pay, though none was read from it. Then the shop's usual way may not apply."""
+    return bool(_PAYMENT.search(normalise(text).text))
 
 
 def has_loose_numbers(draft: Draft, text: str) -> bool:
