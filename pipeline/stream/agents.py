@@ -29,13 +29,8 @@ log = logging.getLogger(__name__)
 
 class Agents:
     def __init__(self, settings: Settings, model: Model, router: Router, ledger: Ledger, metrics: Metrics) -> None:
-        self._settings, self._model, self._router, self._ledger, self._metrics = (
-            settings,
-            model,
-            router,
-            ledger,
-            metrics,
-        )
+        self._settings, self._metrics = settings, metrics
+        self._model, self._router, self._ledger = model, router, ledger
 
     async def messages(self, stream: StreamT[Any]) -> None:
         """While the model reads one batch, the next is made ready and the last is committed."""

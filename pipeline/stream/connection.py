@@ -17,6 +17,8 @@ from pipeline.settings import Settings
 from pipeline.stream.overrides import discard, mend_consumers
 
 REQUEST_SECONDS = 15
+# Kafka holds a whole batch to a topic's size limit, so no topic may take less than this.
+BATCH_BYTES = 2**17
 KAFKA_FAILURES = (errors.KafkaError, OSError)
 
 
@@ -81,7 +83,7 @@ class Connection:
     async def producer(self, **options: Any) -> AsyncIterator[AIOKafkaProducer]:
         """What has not been awaited when the block ends may never be sent."""
         # The brokers enforce each topic's own size limit.
-        defaults = {"enable_idempotence": True, "max_request_size": 2**30, "max_batch_size": 2**17}
+        defaults = {"enable_idempotence": True, "max_request_size": 2**30, "max_batch_size": BATCH_BYTES}
         producer = AIOKafkaProducer(**self._with(defaults | options))
         try:
             async with asyncio.timeout(REQUEST_SECONDS):

@@ -32,16 +32,21 @@ def from_letter(letter: Json, settings: Settings) -> Message:
     elif len(messages := _read(original, lambda _: (uid, source), settings).messages) == 1:
         message = messages[0]
     else:
-        message = refuse(bare, "bad_input", f"the dead letter now reads as {len(messages)} messages")
+        message = refuse(bare, "bad_input", f"its record now reads as {len(messages)} messages; publish it again")
     return replace(message, id=letter["id"], replays=letter["replays"] + 1)
 
 
 def _read(original: Original, identify: Callable[[int], tuple[str, Json]], settings: Settings) -> Unpacked:
     """No message, one or several. `identify` gives a part its `uid` and `source`; its `original` is that part alone."""
-    parts = (original.key, original.value, *(part for header in original.headers for part in header))
-    size = sum(len(part) for part in parts if part)
-    if size > settings.max_record_bytes:
-        uid, source = identify(0)
-        cause = f"the record has {size} bytes; the limit is {settings.max_record_bytes}"
-        return Unpacked([refuse(Message(id=uid, uid=uid, original=original, source=source), "too_large", cause)])
-    return unpack(original, identify, settings.input_format)
+    limit = settings.max_record_bytes
+    shared = len(original.key or b"") + sum(len(key) + len(value or b"") for key, value in original.headers)
+    if (size := shared + len(original.value or b"")) > limit:
+        cause = f"the record has {size} bytes; the limit is {limit}"
+    else:
+        unpacked = unpack(original, identify, settings.input_format)
+        # Each message repeats the key and the headers, and all of them must fit one transaction.
+        if (count := len(unpacked.messages)) * shared <= limit:
+            return unpacked
+        cause = f"the key and headers have {shared} bytes for each of {count} messages; the limit is {limit} in all"
+    uid, source = identify(0)
+    return Unpacked([refuse(Message(id=uid, uid=uid, original=original, source=source), "too_large", cause)])

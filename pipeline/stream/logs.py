@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 import orjson
 
 # These quote records and requests, and repeat each retry. What matters of their failures is logged where it is handled.
-_LIBRARIES = ("aiokafka", "faust", "mode", "asyncio", "aiohttp")
+# Faust logs an app under the module of its class.
+_LIBRARIES = ("aiokafka", "faust", "mode", "asyncio", "aiohttp", "pipeline.stream.driver")
 
 
 class _Formatter(logging.Formatter):

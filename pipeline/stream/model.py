@@ -66,11 +66,15 @@ class Model:
         """A result or a dead letter for each job. While the backend is unavailable, this waits."""
         if not jobs:
             return []
+        records: list[Json] = []
         async with self._lock:
-            try:
-                return await self._ask(jobs)
-            except _LostError:
-                return [await self._ask_alone(job) for job in jobs]
+            # Webhook bodies hold many messages each, so one batch of records may make several of these.
+            while batch := jobs[len(records) : len(records) + self.batch_size]:
+                try:
+                    records += await self._ask(batch)
+                except _LostError:
+                    records += [await self._ask_alone(job) for job in batch]
+        return records
 
     async def _ask_alone(self, job: Job) -> Json:
         """A message is blamed only when it has twice, alone, brought down a process that was known to work."""

@@ -13,6 +13,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from pipeline.errors import FordoError
 from pipeline.records import VERDICTS
 from pipeline.settings import Settings
+from pipeline.stream.connection import BATCH_BYTES
 
 REASONS = (
     *VERDICTS,
@@ -20,6 +21,7 @@ REASONS = (
     *("unsure", "ungrounded", "invalid", "syntax", "truncated", "refused"),
 )
 _DAY_MS = 86_400_000
+_USUAL_MAX_BYTES = 2**20
 _NAME = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}")
 
 
@@ -67,9 +69,9 @@ class TopicFacts:
     policy: frozenset[str]
 
 
-def letter_bytes(settings: Settings) -> int:
+def letter_bytes(record_bytes: int) -> int:
     """The letter of the largest record: its bytes in base64, its key and `meta` once more, and the attempts."""
-    return settings.max_record_bytes * 5 // 2 + 2**18
+    return record_bytes * 5 // 2 + 2**18
 
 
 async def prepare_input(admin: AIOKafkaAdminClient, settings: Settings) -> None:
@@ -81,11 +83,15 @@ async def prepare_all(admin: AIOKafkaAdminClient, settings: Settings) -> dict[st
     topics, plans = Topics.from_settings(settings), _plans(settings)
     await _create(admin, settings, plans)
     facts = await _describe(admin, list(plans))
+    for name in (topics.output, topics.state, topics.corrections):
+        if facts[name].max_bytes < BATCH_BYTES:
+            raise FordoError(f"the topic {name} would refuse a batch: raise its max.message.bytes to {BATCH_BYTES}")
+    needed = letter_bytes(settings.max_record_bytes)
     for name in (*topics.letters, topics.replay):
-        if facts[name].max_bytes < letter_bytes(settings):
+        if facts[name].max_bytes < needed:
             raise FordoError(
                 f"the topic {name} takes records of {facts[name].max_bytes} bytes, and a dead letter may need "
-                f"{letter_bytes(settings)}: raise its max.message.bytes, or lower --max-record-bytes"
+                f"{needed}: raise its max.message.bytes, or lower --max-record-bytes"
             )
         if "compact" in facts[name].policy:
             raise FordoError(f"the topic {name} is compacted, which loses dead letters: set cleanup.policy=delete")
@@ -96,11 +102,13 @@ async def prepare_all(admin: AIOKafkaAdminClient, settings: Settings) -> dict[st
 
 def _plans(settings: Settings) -> dict[str, tuple[int, dict[str, object]]]:
     topics, retention = Topics.from_settings(settings), int(settings.dead_retention_days * _DAY_MS)
-    large: dict[str, object] = {"cleanup.policy": "delete", "max.message.bytes": letter_bytes(settings)}
+    # Producers count on Kafka's usual limit for their batches, however small the records.
+    largest = max(settings.max_record_bytes, _USUAL_MAX_BYTES)
+    large: dict[str, object] = {"cleanup.policy": "delete", "max.message.bytes": letter_bytes(largest)}
     # Kafka deletes whole segments, so short ones keep the real retention near the stated one.
     personal = large | {"retention.ms": retention, "segment.ms": min(_DAY_MS, max(retention, 60_000))}
     return {
-        topics.input: (settings.partitions, {"max.message.bytes": settings.max_record_bytes, "segment.ms": _DAY_MS}),
+        topics.input: (settings.partitions, {"max.message.bytes": largest, "segment.ms": _DAY_MS}),
         topics.output: (settings.partitions, large),
         **dict.fromkeys(topics.letters, (settings.partitions, personal)),
         topics.replay: (1, personal | {"retention.ms": min(retention, _DAY_MS)}),

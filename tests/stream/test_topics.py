@@ -55,6 +55,7 @@ def test_missing_topics_are_created_unless_that_is_forbidden(shop):
     ("topic", "config", "cause"),
     [
         ("dead", {"max_message_bytes": 1_048_588}, "raise its max.message.bytes"),
+        ("valid", {"max_message_bytes": 10_000}, "would refuse a batch"),
         ("dead", {"cleanup_policy": "compact"}, "loses dead letters"),
         ("state", {"cleanup_policy": "compact,delete"}, "forget what was replayed"),
     ],

@@ -53,9 +53,14 @@ def test_a_port_that_is_taken_is_one_line(shop, broker):
 
 
 def test_publish_sends_a_table_with_keys_and_names_what_is_too_large(shop, tmp_path):
-    rows = ["id,text,meta.customer", f'a,"{ORDER}",rina', f"b,{'x' * 3000},rina", "c,hello,"]
+    rows = [
+        "id,text,meta.customer",
+        f'a,"{ORDER}",rina',
+        f"b,{'x' * 3000},rina",
+        *(f"{number},hello," for number in range(100)),
+    ]
     (tmp_path / "orders.csv").write_text("\n".join(rows))
     flags = ("--key-from", "meta.customer", "--max-record-bytes", 2048)
     assert "line 3" in shop.fordo("publish", tmp_path / "orders.csv", *flags, status=1)
     sent = {orjson.loads(record.value())["id"]: record.key() for record in shop.read(shop.input)}
-    assert sent == {"a": b"rina", "c": None}
+    assert sent == {"a": b"rina"} | dict.fromkeys(map(str, range(100)))

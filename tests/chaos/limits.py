@@ -1,0 +1,72 @@
+"""Measure what must stay bounded: memory under a backlog, the time of a replay, and that of awkward messages."""
+
+import argparse
+import re
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from pipeline.stream.broker import Broker
+from tests.kafka.shop import NO_DISTRICT, SHORT_SESSIONS, Shop, eventually, message
+
+_LONG_PATIENCE = 1800
+_AWKWARD = {
+    "900 KB of text": message("long", "অর্ডার " * 47_400),
+    "JSON nested 100,000 deep": b'{"text": "x", "meta": ' + b'{"a":' * 100_000 + b"1" + b"}" * 100_001,
+    "8,000 digits": message("digits", "1234567890" * 800),
+    "8,000 characters of numbers": message("numbers", "12 ৩৪৫ 6k " * 800),
+    "8,000 characters of place names": message("places", "Mirpur ঢাকা Feni Bogra sadar কালীগঞ্জ " * 210),
+}
+
+
+def peak_megabytes(worker):
+    """The kernel's own high-water marks, of the worker and of its model's process."""
+    process = psutil.Process(worker.process.pid)
+    statuses = (Path(f"/proc/{each.pid}/status").read_text() for each in (process, *process.children()))
+    return sum(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses) / 1024
+
+
+def backlog_and_replay(shop, count):
+    shop.create_topic(shop.input)
+    records = [{"key": str(number), "value": message(str(number), NO_DISTRICT)} for number in range(count)]
+    shop.publish(*records)
+    worker = shop.start_worker()
+    eventually(lambda: worker.metric("fordo_messages_total") == count, _LONG_PATIENCE)
+    print(f"a backlog of {count}: {peak_megabytes(worker):.0f} MB at the peak", flush=True)
+    for command in ("dlq", "replay"):
+        started = time.monotonic()
+        printed, errors = shop.start_command(command).communicate()
+        assert str(count) in printed, errors
+        print(f"fordo {command}, {count} letters: {time.monotonic() - started:.1f} s", flush=True)
+
+
+def awkward_messages(shop):
+    """From the producer's timestamp to the commit, with the reader."""
+    worker = shop.start_worker(backend=None)
+
+    def seconds(value):
+        count, before = worker.metric("fordo_latency_seconds_count"), worker.metric("fordo_latency_seconds_sum")
+        producer.produce(shop.input, value, partition=0)
+        producer.flush()
+        time.sleep(0.3)
+        eventually(lambda: worker.metric("fordo_latency_seconds_count") > count)
+        return worker.metric("fordo_latency_seconds_sum") - before
+
+    producer = shop.producer(linger_ms=0)
+    seconds(message("warm", NO_DISTRICT))
+    for name, value in _AWKWARD.items():
+        times = [1000 * seconds(value) for _ in range(5)]
+        print(f"{name}: {statistics.median(times):.0f} ms, at most {max(times):.0f} in 5 tries", flush=True)
+
+
+parser = argparse.ArgumentParser("python -m tests.chaos.limits", description=__doc__)
+parser.add_argument("--backlogs", type=int, nargs="*", default=[5_000, 50_000])
+with tempfile.TemporaryDirectory() as scratch, Broker(Path(scratch), properties=SHORT_SESSIONS) as broker:
+    with Shop(broker.address, Path(scratch)) as shop:
+        awkward_messages(shop)
+    for count in parser.parse_args().backlogs:
+        with Shop(broker.address, Path(scratch)) as shop:
+            backlog_and_replay(shop, count)
