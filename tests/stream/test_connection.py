@@ -72,9 +72,11 @@ def secured(tmp_path_factory):
     }
     scram = [f"-SSCRAM-SHA-{bits}=[name={who},password={PASSWORD}]" for bits, who in [(512, "worker"), (256, "clerk")]]
 
+    def tls(listener, **more):
+        return {"bootstrap": f"{HOST}:{ports[listener]}", "tls_ca": ca, **more}
+
     def sasl(mechanism, who):
-        address = f"{HOST}:{ports['SASL_SSL']}"
-        return dict(bootstrap=address, tls_ca=ca, sasl_mechanism=mechanism, sasl_username=who, sasl_password=PASSWORD)
+        return tls("SASL_SSL", sasl_mechanism=mechanism, sasl_username=who, sasl_password=PASSWORD)
 
     identity = write_identity(
         folder / "consumer.pem", authority.issue_cert("consumer", common_name="consumer"), PASSWORD
@@ -83,7 +85,7 @@ def secured(tmp_path_factory):
         "worker": sasl("SCRAM-SHA-512", "worker"),
         "clerk": sasl("SCRAM-SHA-256", "clerk"),
         "publisher": sasl("PLAIN", "publisher"),
-        "consumer": dict(bootstrap=f"{HOST}:{ports['SSL']}", tls_ca=ca, tls_cert=identity, tls_key_password=PASSWORD),
+        "consumer": tls("SSL", tls_cert=identity, tls_key_password=PASSWORD),
     }
     with (
         Broker(folder, ports["PLAINTEXT"], properties=properties, format_options=scram) as broker,
