@@ -40,6 +40,12 @@ class TopicReader:
         async with self._using() as (committed, uncommitted, _):
             return dict(await (uncommitted if settled else committed).end_offsets(list(partitions)))
 
+    async def offsets_at(self, partitions: Iterable[TopicPartition], timestamp: int) -> dict[TopicPartition, int]:
+        """The first offset written at or after this time. A partition that has none is left out."""
+        async with self._using() as (_, offsets, _):
+            found = await offsets.offsets_for_times(dict.fromkeys(partitions, timestamp))
+        return {partition: first.offset for partition, first in found.items() if first}
+
     async def read(self, partition: TopicPartition, start: int, end: int) -> AsyncIterator[ConsumerRecord]:
         while start < end:
             records, start = await self.fetch(partition, start)

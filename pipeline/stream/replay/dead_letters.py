@@ -87,6 +87,11 @@ class DeadLetters:
         """Whether there is a dead-letter topic at all."""
         return bool(self._offsets)
 
+    @property
+    def topics(self) -> frozenset[str]:
+        """The dead-letter topic, and each to which a worker has routed letters."""
+        return frozenset(self._ledger.letter_topics)
+
     def get(self, uid: str) -> Entry | None:
         return self._current(self._entries[uid]) if uid in self._entries else None
 
