@@ -9,6 +9,7 @@ from pathlib import Path
 import orjson
 from rich.console import Console
 
+from pipeline import demo_parcel
 from pipeline.errors import FordoError
 from pipeline.messages import Message, Original, decode
 from pipeline.records import Json
@@ -50,6 +51,7 @@ def run_demo(backends: Sequence[str]) -> None:
             # The user's own settings name other topics and brokers, and must not reach this one.
             settings = Settings.model_construct(bootstrap=broker.address, backend=list(backends))
             asyncio.run(_show_orders(settings, Path(scratch)))
+            asyncio.run(_show_parcel(settings.model_copy(update=demo_parcel.TOPICS), Path(scratch)))
             _step("Stopping the broker")
     console.print("Done. To run it yourself: fordo broker, fordo worker, fordo publish FILE, fordo tail.")
 
@@ -81,6 +83,19 @@ async def _show_orders(settings: Settings, folder: Path) -> None:
         console.print(tables.outcomes(outcomes))
         results, _ = await _collect(settings, len(texts) + len(outcomes), worker)
         _print_orders([result for result in results if result["replays"]], texts)
+
+
+async def _show_parcel(settings: Settings, folder: Path) -> None:
+    _step("Starting a worker for parcels, with a shop's catalogue and delivery charges")
+    with _worker(settings, *demo_parcel.worker_flags(folder)) as worker:
+        _step(f"Publishing a Messenger webhook body to {settings.input_topic}, twice, as platforms sometimes do")
+        await publish([[demo_parcel.webhook_body()] * 2], settings)
+        results, letters = await _collect(settings, 2 * len(demo_parcel.TEXTS), worker)
+    questions = {letter["id"]: letter["question"] or "" for letter in letters}
+    rows = ((name, text.replace("\n", " / "), questions.get(name, "")) for name, text in demo_parcel.TEXTS.items())
+    console.print(tables.make(("id", "message", "question for the customer"), rows))
+    _step("The courier's sheet: fordo export --from-kafka -o courier.csv")
+    console.print(demo_parcel.export(results, folder), markup=False, soft_wrap=True)
 
 
 def _worker(settings: Settings, *flags: str) -> LocalWorker:

@@ -120,7 +120,8 @@ def _messenger_events(entry: Json) -> Iterator[_Event | None]:
 def _whatsapp_events(entry: Json) -> Iterator[_Event | None]:
     for change in _objects(entry, "changes"):
         value = _part(change, "value", dict)
-        messages = _objects(value, "messages") if change.get("field", "messages") == "messages" else []
+        # `history` is the past conversations of a number that has just been connected.
+        messages = [] if change.get("field") == "history" else _objects(value, "messages")
         notices = len(_objects(value, "statuses") + _objects(value, "message_echoes"))
         yield from [None] * (notices or not messages)
         number = _id(_part(value, "metadata", dict), "phone_number_id")

@@ -14,5 +14,7 @@ def test_the_demo_mends_a_dead_letter_and_leaves_nothing_behind(tmp_path):
     assert re.search(r"leather wallet +1 +1250 +true", demo.stdout)
     assert re.search(r"outcome=dead_letter reason=bad_input +1", demo.stdout)
     assert re.search(r"hijab +2 +900 +true \(default\)", demo.stdout)
+    assert len(re.findall(r'"F-\w+","Rumi Akter","01700000123","College road, Feni",2220,.*PJ-1', demo.stdout)) == 1
+    assert "মোবাইল নম্বর কত?" in demo.stdout
     assert not list(tmp_path.glob("fordo-*"))
     assert not [p for p in psutil.process_iter(["cmdline"]) if str(tmp_path) in " ".join(p.info["cmdline"] or ())]
