@@ -7,11 +7,12 @@ import threading
 import traceback
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pipeline.errors import BackendUnavailableError, FordoError
 from pipeline.messages import Message, refuse
 from pipeline.records import DeadLetter, Json, Result
+from pipeline.stream import logs
 
 if TYPE_CHECKING:
     from pipeline.extract import Extractor
@@ -39,16 +40,17 @@ def _correct(extractor: "Extractor", job: Job) -> Result | DeadLetter:
         return extractor.process([refuse(job.message, "bad_input", f"the correction was refused: {error}")])[0]
 
 
-def _serve(pipe: "Connection[object, object]") -> None:
+def _serve(pipe: "Connection[Any, Any]") -> None:
     from pipeline.extract import Extractor
 
     settings, extractor = pipe.recv(), None
+    logs.configure(settings.log_level, settings.log_format)
     while True:
         try:
             if extractor is None:
-                extractor = Extractor.from_settings(settings)  # type: ignore[arg-type]
+                extractor = Extractor.from_settings(settings)
                 pipe.send(("done", (extractor.task.id, list(extractor.task.fields))))
-            pipe.send(("done", [record.to_json() for record in run_jobs(extractor, pipe.recv())]))  # type: ignore[arg-type]
+            pipe.send(("done", [record.to_json() for record in run_jobs(extractor, pipe.recv())]))
         except BackendUnavailableError as error:
             pipe.send(("unavailable", (str(error), error.retry_helps)))
         except FordoError as error:

@@ -1,5 +1,6 @@
 """Results and dead letters as tables for a terminal."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,7 @@ from pipeline.stream.outputs import reason_of
 from pipeline.stream.replay import Entry, Outcome
 
 RECORD_KEYS = ("id", "data", "errors")
+_MOST_ROWS = 500
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _OUTCOMES = {
     "result": "gave a result",
@@ -37,8 +39,11 @@ def make(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """A customer's text is never markup, and never a terminal's escape sequence."""
     columns = (Column(header, overflow="fold", no_wrap=header == "uid") for header in headers)
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
-    for row in rows:
+    rest = iter(rows)
+    for row in itertools.islice(rest, _MOST_ROWS):
         table.add_row(*(Text(_CONTROLS.sub(" ", _cell(value))) for value in row))
+    if more := sum(1 for _ in rest):
+        table.caption = f"and {more} more; --json prints them all"
     return table
 
 

@@ -2,7 +2,10 @@
 
 import asyncio
 import contextlib
+import itertools
 from collections.abc import AsyncGenerator
+
+from aiokafka import TopicPartition
 
 from pipeline.errors import FordoError
 from pipeline.settings import Settings
@@ -12,6 +15,8 @@ from pipeline.stream.replay.ledger import Ledger
 from pipeline.stream.topics import Topics
 
 _POLL_SECONDS = 0.1
+# A listing covers all the cluster's topics.
+_POLLS_A_LISTING = 50
 
 
 async def tail(
@@ -22,11 +27,12 @@ async def tail(
     async with contextlib.aclosing(TopicReader(Connection(settings))) as reader:
         ledger = Ledger(reader, topics)
         with kafka_errors():
-            offsets = None
-            while True:
-                if dead:
-                    await ledger.refresh()
-                partitions = await reader.partitions(ledger.letter_topics if dead else [topics.output])
+            offsets, partitions = None, list[TopicPartition]()
+            for poll in itertools.count():
+                if not partitions or poll % _POLLS_A_LISTING == 0:
+                    if dead:
+                        await ledger.refresh()
+                    partitions = await reader.partitions(ledger.letter_topics if dead else [topics.output])
                 if not partitions and not follow:
                     raise FordoError(f"the topic {topics.dead if dead else topics.output} does not exist")
                 ends = await reader.ends(partitions)

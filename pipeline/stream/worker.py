@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import math
 import signal
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine
@@ -78,7 +79,10 @@ class Worker:
         # The model first: a wrong task or backend is then refused at once, whether or not Kafka is up.
         await self._model.start()
         facts = await self._prepare_topics()
-        self._metrics.retention.set(min(facts[topic].retention_seconds for topic in self._topics.letters))
+        retention = min(facts[topic].retention_seconds for topic in self._topics.letters)
+        self._metrics.retention.set(retention)
+        if math.isfinite(retention):
+            log.info("a dead letter that is still open after %g days is lost", retention / 86_400)
         async with contextlib.aclosing(TopicReader(self._connection)) as reader:
             ledger = Ledger(reader, self._topics)
             agents = Agents(self._settings, self._model, Router(self._topics, facts), ledger, self._metrics)

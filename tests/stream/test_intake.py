@@ -34,6 +34,11 @@ def test_a_result_keeps_its_key_meta_source_and_trace(open_shop):
     assert record.headers() == headers[:2]
 
 
+def test_a_key_that_is_not_text_is_kept(open_shop):
+    open_shop.publish({"key": b"\xff\x00", "value": message("binary-key")})
+    assert orjson.loads(record_with_key(open_shop, open_shop.output, b"\xff\x00").value())["id"] == "binary-key"
+
+
 def test_plain_text_with_no_key_gets_its_uid_as_id(open_shop):
     open_shop.publish("lungi 3 ta, 1357 tk, Bhola")
     [result] = eventually(lambda: [r for r in open_shop.results() if r["data"]["price_taka"] == 1357])
