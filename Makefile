@@ -18,7 +18,8 @@ test: install
 	$(BIN)/pytest
 
 chaos: install
-	$(BIN)/python -m tests.chaos $(CHAOS)
+	$(BIN)/python -m tests.chaos --seeds 1 2 --messages 45000
+	$(BIN)/python -m tests.chaos --seeds 3 --messages 15000 --backend reader
 
 lint: install
 	$(BIN)/ruff check .

@@ -11,8 +11,8 @@ from tests.chaos.run import run
 from tests.kafka.ledger import Verdict
 
 parser = argparse.ArgumentParser("python -m tests.chaos", description=__doc__)
-parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-parser.add_argument("--messages", type=int, default=34_000, help="at least this many for each seed")
+parser.add_argument("--seeds", type=int, nargs="+", default=[1])
+parser.add_argument("--messages", type=int, default=10_000, help="at least this many for each seed")
 parser.add_argument("--faults", type=int, default=18, help="for each seed")
 parser.add_argument("--only", nargs="+", choices=Faults.NAMES, default=Faults.NAMES, metavar="FAULT")
 parser.add_argument("--backend", default="first")
