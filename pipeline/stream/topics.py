@@ -17,7 +17,7 @@ from pipeline.stream.connection import BATCH_BYTES
 
 REASONS = (
     *VERDICTS,
-    *("bad_input", "too_large", "internal", "budget"),
+    *("bad_input", "too_large", "internal", "budget", "rule"),
     *("unsure", "ungrounded", "invalid", "syntax", "truncated", "refused"),
 )
 _DAY_MS = 86_400_000
