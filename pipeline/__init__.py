@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from pipeline.errors import FordoError
+from pipeline.errors import BackendUnavailableError, FordoError
 from pipeline.records import DeadLetter, Error, Result
 
 if TYPE_CHECKING:
     from pipeline.extract import Extractor
 
-__all__ = ["DeadLetter", "Error", "Extractor", "FordoError", "Result"]
+__all__ = ["BackendUnavailableError", "DeadLetter", "Error", "Extractor", "FordoError", "Result"]
 
 
 def __getattr__(name: str) -> object:

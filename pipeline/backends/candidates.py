@@ -57,8 +57,9 @@ def _first_of_each(pairs: list[tuple[Any, Span]]) -> Candidates:
 
 
 def _districts(findings: Findings) -> Candidates:
-    """A name that several districts share settles none of them."""
-    return _first_of_each([(place.usual, place.span) for place in findings.places if place.usual])
+    """A name that several districts share settles none, nor does a word near an area's: "pathan" is not Paltan."""
+    sure = [place for place in findings.places if place.exact or place.kind == "district"]
+    return _first_of_each([(place.usual, place.span) for place in sure if place.usual])
 
 
 def _ids(findings: Findings) -> Candidates:

@@ -14,6 +14,7 @@ from pipeline.backends.ladder import load_ladder
 from pipeline.errors import BackendUnavailableError
 from pipeline.extract.case import Case
 from pipeline.extract.correction import corrected_draft
+from pipeline.extract.edits import Edits
 from pipeline.extract.generated import read_answer
 from pipeline.extract.user_rules import load_rule
 from pipeline.extract.validation import settle
@@ -21,7 +22,7 @@ from pipeline.messages import Message, Original, decode, make_uid
 from pipeline.records import Attempt, DeadLetter, Error, Json, Result
 from pipeline.rules.draft import Draft
 from pipeline.rules.question import ask
-from pipeline.rules.shop.complete import load_completion
+from pipeline.rules.shop.complete import Author, load_completion
 from pipeline.settings import Settings, load_settings
 from pipeline.tasks import load_task
 from pipeline.text import find
@@ -49,8 +50,11 @@ class Extractor:
         self.task = load_task(settings.task)
         self._settings = settings
         self._rules = [load_rule(name) for name in settings.rule]
-        self._complete = load_completion(settings.shop, self.task)
+        self._profile = load_completion(settings.shop, self.task)
+        self._edits = Edits(self.task)
         self._ladder = load_ladder(self.task, settings) if ladder is None else ladder
+        if any(backend.name == "reader" for backend in self._ladder):
+            self._edits.check_readable()
 
     def extract(self, texts: Iterable[str | Json] | str) -> list[Result | DeadLetter]:
         """One record for each text, or for each object with `text`, `id` and `meta`, in order."""
@@ -76,7 +80,7 @@ class Extractor:
     def correct(self, message: Message, letter: Json, values: Json) -> Result | DeadLetter:
         """Lay a person's values, by name or pointer, over a letter's `partial`. The schema and the rules still hold.
 
-        Values as people type them ("২", "Feni", "yes") are repaired. Raises `FordoError` for a field that the task does not have.
+        Values as people type them ("২", "Feni", "yes") are repaired. An unknown field raises `FordoError`.
         """
         draft = corrected_draft(letter, values, self.task)
         case = Case(message, answers=[draft])
@@ -136,6 +140,9 @@ class Extractor:
         draft = read_answer(answer.content, case.findings, self.task, repairs)
         draft = self._complete("generator", case.message, draft)
         return self._settle(draft, case.message), tuple(dict.fromkeys(repairs or ()))
+
+    def _complete(self, author: Author, message: Message, draft: Draft) -> Draft:
+        return self._edits.apply(self._profile(author, message, draft))
 
     def _settle(self, draft: Draft, message: Message) -> Draft:
         # Every draft passes here, with its unmentioned fields still absent.

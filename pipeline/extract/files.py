@@ -24,7 +24,9 @@ _NOT_TEXT = {(b"\xff\xfe", b"\xfe\xff"): "UTF-16", (b"PK\x03\x04", b"\xd0\xcf\x1
 def read_messages(path: Path | None) -> Iterator[Message]:
     """`.csv` and `.tsv` hold a message a row; anything else a message a line, as text or as a JSON object."""
     if path is None or str(path) == "-":
-        yield from _read_lines(sys.stdin.buffer, "-", b"")
+        # A reader of its own: Python aborts at exit if a thread still waits on `sys.stdin`.
+        with open(sys.stdin.fileno(), "rb", closefd=False) as stdin:
+            yield from _read_lines(stdin, "-", b"")
         return
     try:
         with path.open("rb") as file:

@@ -60,18 +60,20 @@ def main(file: Path, model: str, task: str = "order", messages: int = 16, batch:
     """Loading a model is not timed. Computing the shared prefix is."""
     requests = [Request(message, find(message.text)) for message, _ in read_labelled(file, messages)]
 
-    def timed(answer: Callable[[Sequence[Request]], object]) -> float:
-        started = time.perf_counter()
+    def timed(answer: Callable[[Sequence[Request]], object]) -> tuple[float, float]:
+        """Seconds a message on the clock, and of CPU, which other programs disturb less."""
+        clock, cpu = time.perf_counter(), time.process_time()
         answer(requests)
-        return (time.perf_counter() - started) / len(requests)
+        return (time.perf_counter() - clock) / len(requests), (time.process_time() - cpu) / len(requests)
 
     print(f"{len(requests)} messages, batches of {batch}, {torch.get_num_threads()} threads")
-    baseline = timed(partial(generate, Model(model), load_task(task), batch))
-    print(f"generate, schema mask: {baseline:.2f} s a message", flush=True)
+    stock_clock, stock_cpu = timed(partial(generate, Model(model), load_task(task), batch))
+    print(f"generate, schema mask: {stock_clock:.2f} s a message, {stock_cpu:.2f} s of CPU", flush=True)
     for mode in ("schema", "evidence"):
         settings = load_settings(mode=mode, generator_batch_size=batch, max_output_tokens=_MAX_TOKENS)
-        seconds = timed(LocalBackend(load_task(task), model, settings).answer)
-        print(f"local, {mode} mask: {seconds:.2f} s a message, {baseline / seconds:.1f} times as fast", flush=True)
+        clock, cpu = timed(LocalBackend(load_task(task), model, settings).answer)
+        gains = f"{stock_clock / clock:.1f} and {stock_cpu / cpu:.1f} times as fast"
+        print(f"local, {mode} mask: {clock:.2f} s a message, {cpu:.2f} s of CPU: {gains}", flush=True)
 
 
 if __name__ == "__main__":

@@ -27,9 +27,12 @@ def test_the_baseline_takes_each_first_candidate():
     assert result.data == ORDER
 
 
-def test_only_the_named_backend_is_imported():
-    code = "import sys, pipeline; pipeline.Extractor(backend='first'); print({'torch', 'openai'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+def test_the_reader_imports_no_other_backends_library():
+    Extractor()  # the first use builds the reader
+    code = "import sys, pipeline.cli; pipeline.Extractor().extract('mug'); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "onnxruntime" in imported
+    assert not {"torch", "transformers", "openai", "faust"} & set(imported)
 
 
 def test_on_a_real_broker_a_dead_letter_shows_the_reader_and_then_the_generator(shop, tiny_qwen):

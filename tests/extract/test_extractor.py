@@ -97,7 +97,7 @@ def test_records_fit_their_published_schemas():
 
 
 RULES = """
-from pipeline import Error
+from pipeline import BackendUnavailableError, Error
 
 def known(message, draft):
     if draft.data["quantity"] == 2 and "Rumi" in message.text:
@@ -108,6 +108,9 @@ def again(message, draft):
 
 def broken(message, draft):
     return False
+
+def away(message, draft):
+    raise BackendUnavailableError("the database is away", retry_helps=True)
 """
 
 
@@ -123,6 +126,11 @@ def test_a_users_rule_is_final_unless_it_names_a_fault_of_the_answer(rules, monk
     assert (letter.errors, letter.usage.attempts) == ((Error("rule", "meaning", None, "Rumi is blocked"),), 1)
     assert answered(order(), order(cod=False), rule=[f"{rules}:again"]).data["cod"] is False
     assert answered(order(), rule=[f"{rules}:broken"]).reason == "internal"
+
+
+def test_a_rule_can_report_an_outage_instead_of_blaming_the_message(rules):
+    with pytest.raises(BackendUnavailableError, match="the database is away"):
+        answered(order(), rule=[f"{rules}:away"])
 
 
 @pytest.mark.parametrize("name", ["known", "no_such_module:known", "{}:absent", "absent.py:known"])

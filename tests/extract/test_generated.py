@@ -77,6 +77,12 @@ def test_a_clear_value_that_the_schema_forbids_is_a_verdict():
     assert letter.evidence["/price_taka"].spans[0].text == "৯৯.৫০"
 
 
+def test_a_misspelt_district_is_evidence_and_a_word_that_is_nearly_an_area_is_not():
+    text = TEXT.replace("Mymensingh", "Mymensigh pathan")
+    assert answered(order(), text=text).data == ORDER
+    assert faults(answered(order(district="ঢাকা"), text=text)) == [("ungrounded", "/district")]
+
+
 def test_evidence_points_into_the_text_as_it_came():
     text = "😍 Lal\u200b  শাড়িটা ৩টা ঢাকায়, ৫০০ করে"
     result = answered(order(district="ঢাকা", product="lal শাড়ি", quantity=3, price_taka=1500), text=text)

@@ -21,7 +21,7 @@ SIZES = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "nu
 def train_tokenizer():
     """Byte-level, like Qwen's: it splits Bangla letters and emoji across tokens."""
     tokenizer = ByteLevelBPETokenizer()
-    texts = [path.read_text() for path in built_in_tasks().values()]
+    texts = [built_in_tasks()[name].read_text() for name in ("order", "parcel")]
     tokenizer.train_from_iterator(texts, 1000, show_progress=False, special_tokens=CONTROLS)
     return tokenizer
 

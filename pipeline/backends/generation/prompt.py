@@ -45,9 +45,8 @@ class Prompt:
         self.system = "\n".join(filter(None, parts))
         examples = () if mode in ("prompt", "schema-prompt") else task.examples
         self.examples = [turn for example in examples for turn in self._show(example)]
-        self.digest = hashlib.sha256(_dumps([mode, self.system, self.examples, _RETRY, _HINTS]).encode()).hexdigest()[
-            :8
-        ]
+        wording = _dumps([mode, self.system, self.examples, _RETRY, _HINTS])
+        self.digest = hashlib.sha256(wording.encode()).hexdigest()[:8]
 
     def turns(self, request: Request, guard: Callable[[str], str]) -> list[Turn]:
         """What follows the examples. A retry adds the last answer and its first failing layer, and no more history."""

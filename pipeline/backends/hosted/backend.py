@@ -18,9 +18,12 @@ from pipeline.records import Error
 from pipeline.settings import Settings
 from pipeline.settings.extraction import Mode
 from pipeline.tasks import Task
+from pipeline.text import find
 
 _MAX_OUTPUT_TOKENS = 4_096
 _FIRST_PAUSE = 0.5
+# It has evidence of several kinds, so that its schema has the forms of any message's.
+_GREETING = "Hello, 2 mugs to Dhaka for 1500 taka."
 _CONSTRAINTS: dict[Mode, Constraint] = {"json": "json", "schema": "schema", "evidence": "schema", "tool": "tool"}
 _FAULTS = {"truncated": "the answer was cut off", "refused": "the model would not answer this message"}
 _REJECTED = (400, 413, 422)
@@ -50,9 +53,9 @@ class HostedBackend:
         self._prompt = Prompt(task, mode, NOTE)
         self._greeting = Call(
             system=self._prompt.system,
-            turns=[*self._prompt.examples, Turn("user", "Hello")],
+            turns=[*self._prompt.examples, Turn("user", _GREETING)],
             constraint=_CONSTRAINTS.get(mode),
-            schema=answer_schema(task),
+            schema=answer_schema(task, find(_GREETING) if mode == "evidence" else None),
             max_tokens=settings.max_output_tokens or _MAX_OUTPUT_TOKENS,
             temperature=settings.hosted_temperature,
         )
@@ -78,7 +81,7 @@ class HostedBackend:
         except _RejectedError:
             pass
         try:
-            self._send(replace(call, turns=self._greeting.turns))
+            self._send(self._greeting)
         except _RejectedError as rejection:
             raise self._unavailable(f"rejects every request: {rejection}", retry_helps=False) from None
         try:

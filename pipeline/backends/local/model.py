@@ -1,6 +1,7 @@
 """A causal model from transformers, with its tokenizer as prompts and masks need it."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +18,8 @@ _DEFAULT_WINDOW = 8_192
 
 class Model:
     def __init__(self, name: str) -> None:
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        if not sys.stderr.isatty():
+            transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         device, dtype = _best_device()
         try:
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)

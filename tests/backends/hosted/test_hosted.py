@@ -88,9 +88,10 @@ def test_a_short_outage_is_waited_out_and_is_no_attempt():
     assert (result.data, result.usage.attempts) == (ORDER, 1)
 
 
-def test_a_request_that_alone_is_rejected_costs_only_its_message():
-    with Server(lambda body: 400 if "filtered" in body else openai_reply(order())) as server:
-        letter, result = extract("openai", server, ["filtered words", TEXT])
+@pytest.mark.parametrize("mode", ["schema", "evidence"])
+def test_a_request_that_alone_is_rejected_costs_only_its_message(mode):
+    with Server(lambda body: 400 if "7777" in body else openai_reply(order())) as server:
+        letter, result = extract("openai", server, ["7777 tk", TEXT], mode=mode)
     assert (letter.reason, result.data) == ("refused", ORDER)
 
 

@@ -78,6 +78,26 @@ def test_no_value_runs_on_without_end(vocabulary, field, fine, endless):
     assert not accepts(vocabulary, grammar, f'{{"a": {endless}}}')
 
 
+@pytest.mark.parametrize(
+    "field",
+    [
+        {"type": "array", "items": {"type": "integer"}, "uniqueItems": True, "contains": {"const": 1}},
+        {"type": "array", "prefixItems": [{"type": "integer"}], "contains": {"const": 1}, "minContains": 1},
+        {"type": "integer", "not": {"const": 3}, "if": {"minimum": 5}, "then": {"multipleOf": 5}},
+        {"type": "object", "propertyNames": {"maxLength": 3}, "dependentRequired": {"a": ["b"]}, "minProperties": 1},
+        {"oneOf": [{"type": "integer"}, {"type": "number"}]},
+        {"type": "string", "format": "no-such-format", "pattern": "^(a)\\1$"},
+        {"allOf": [{"type": "integer"}, {"minimum": 1}]},
+        {"type": "integer", "exclusiveMinimum": 10**16},
+        True,
+    ],
+    ids=range(9),
+)
+def test_a_keyword_that_the_mask_cannot_enforce_does_not_prevent_a_mask(vocabulary, field):
+    grammar = make_grammar(answer_schema(make_task({"properties": {"a": field}}, "own")))
+    assert accepts(vocabulary, grammar, '{"a": null}')
+
+
 def test_forced_tokens_stop_short_of_the_space_that_begins_the_next_token(vocabulary):
     task = make_task({"properties": {"cod": {"type": "boolean"}}}, "own")
     row = Row([], LLMatcher(vocabulary, make_grammar(answer_schema(task))), 50)

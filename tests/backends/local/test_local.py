@@ -13,6 +13,7 @@ from pipeline.backends.candidates import ascii_digits
 from pipeline.backends.generation.answer_schema import answer_schema
 from pipeline.backends.generation.prompt import Turn
 from pipeline.backends.local import LocalBackend
+from pipeline.backends.local.decoding import Row
 from pipeline.backends.local.model import Model
 from pipeline.backends.local.packed import PackedRunner
 from pipeline.learn.generation_speed import generate
@@ -22,6 +23,7 @@ from pipeline.settings import load_settings
 from pipeline.tasks import load_task, make_task
 from pipeline.text import find
 from tests.generators.scripted import TEXT, faults
+from tests.generators.tiny import train_tokenizer
 
 DATA = Path(__file__).parents[3] / "data" / "eval"
 
@@ -94,7 +96,11 @@ def test_whatever_the_evidence_mask_allows_is_grounded(tiny_qwen, task, file):
 
 
 @pytest.mark.parametrize("mode", ["schema", "evidence"])
-def test_no_order_id_is_emitted_that_its_message_lacks(tiny_qwen, mode):
+def test_no_order_id_is_emitted_that_its_message_lacks(tiny_qwen, mode, monkeypatch):
+    # A model that writes null only where the mask leaves nothing else.
+    nulls = [n for token, n in train_tokenizer().get_vocab().items() if re.match("Ġ?n", token)]
+    choose = Row.choose
+    monkeypatch.setattr(Row, "choose", lambda row, logits: logits.put(nulls, -1e9) or choose(row, logits))
     messages = [message for message, _ in read_labelled(DATA / "complaint-dev.jsonl", 32)]
     records = Extractor("complaint", f"local:{tiny_qwen}", mode=mode, retries=0).process(messages)
     ids = [record.to_dict().get("data", getattr(record, "partial", {})).get("order_id") for record in records]
@@ -130,6 +136,13 @@ def test_a_message_beyond_the_window_is_never_read_in_part(tiny_qwen):
     long, short = Extractor("complaint", f"local:{tiny_qwen}").extract(["ঙ😍 " * 2600, "late"])
     assert "exceeds the model's 4096 tokens" in long.errors[0].message
     assert short.usage.output_tokens
+
+
+def test_a_long_message_full_of_figures_gets_a_mask(tiny_qwen):
+    text = " ".join(f"mug{n % 7} {n % 40 + 2} ta {100 + 37 * n} tk {n % 9 + 1}% Feni" for n in range(80))
+    [record] = Extractor("order", f"local:{tiny_qwen}", retries=0).extract([text])
+    assert json.loads(record.attempts[0].answer) if faults(record) else record.data
+    assert not [error for error in record.attempts[0].errors if error.layer == "backend"]
 
 
 def test_a_control_token_in_a_message_stays_text(tiny_qwen):
