@@ -48,6 +48,7 @@ class _TaskNotes(BaseModel, extra="forbid"):
 
 class _FieldNotes(BaseModel, extra="forbid"):
     evidence: EvidenceKind = "model"
+    reader: Literal["gist", "confidence"] | None = None
 
 
 _Notes = TypeVar("_Notes", bound=BaseModel)

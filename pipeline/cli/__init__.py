@@ -5,11 +5,13 @@ import sys
 import typer
 
 from pipeline.cli.bench import bench
+from pipeline.cli.console import console
 from pipeline.cli.evaluate import evaluate
 from pipeline.cli.export import export
 from pipeline.cli.extract import extract
 from pipeline.cli.letters import dlq, replay
 from pipeline.cli.stream import broker, demo, publish, tail, worker
+from pipeline.cli.train import examples, train
 from pipeline.errors import FordoError
 
 app = typer.Typer(
@@ -21,8 +23,10 @@ app = typer.Typer(
 app.command()(extract)
 app.command()(export)
 app.command("eval")(evaluate)
+app.command()(train)
+app.command()(examples)
 app.command()(bench)
-for _command in (broker, worker, publish, tail, dlq, replay, demo):
+for _command in (broker, worker, publish, tail, dlq, replay, console, demo):
     app.command()(_command)
 
 

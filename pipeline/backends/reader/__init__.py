@@ -8,6 +8,7 @@ from pipeline.backends.base import Answer, Request
 from pipeline.backends.reader.card import SHIPPED, load_card
 from pipeline.backends.reader.doubt import Judgement, Settle, judge, vouch
 from pipeline.backends.reader.encoder import Encoder
+from pipeline.backends.reader.flat import FlatReader
 from pipeline.errors import FordoError
 from pipeline.rules.draft import Draft
 from pipeline.rules.order import settle_order
@@ -16,7 +17,7 @@ from pipeline.settings import Settings
 from pipeline.tasks import Task
 from pipeline.text import Findings
 
-_RULES: dict[str | None, Settle] = {"order": settle_order, "parcel": settle_parcel}
+RULES: dict[str | None, Settle] = {"order": settle_order, "parcel": settle_parcel}
 
 
 class Reader:
@@ -45,7 +46,12 @@ class Reader:
         return (lambda reading: complete(self._settle(reading))) if complete else self._settle
 
 
-def load_reader(task: Task, folder: Path | None, settings: Settings) -> Reader:
+def load_reader(task: Task, folder: Path | None, settings: Settings) -> Reader | FlatReader:
     if not folder and not task.reader:
         raise FordoError(f"task {task.id.name} has no reader: train one with `fordo train`, or choose another backend")
-    return Reader(folder or SHIPPED / str(task.reader), _RULES[task.rules], settings.min_confidence)
+    folder = folder or SHIPPED / str(task.reader)
+    if not task.rules:
+        return FlatReader(folder, task, settings.min_confidence)
+    if "intent" not in load_card(folder).labels:
+        raise FordoError(f"reader {folder} was trained for another task than {task.id.name}; set --task")
+    return Reader(folder, RULES[task.rules], settings.min_confidence)

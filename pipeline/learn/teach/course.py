@@ -1,0 +1,52 @@
+"""What training needs to know about one kind of task."""
+
+import random
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Generic, NamedTuple, Protocol, TypeAlias
+
+from pipeline.learn.teach.examples import Aligned, Example, Lesson
+from pipeline.records import Json
+from pipeline.rules.reading import Reading
+from pipeline.tasks import SCHEMAS
+
+# What the shipped readers were taught. A wheel holds it inside the package, and a checkout beside it.
+DATA = SCHEMAS.parent / "data"
+
+_LEAST_OWN_SHARE = 0.3
+
+Draw: TypeAlias = Callable[[random.Random], Reading]
+
+
+class Syllabus(NamedTuple, Generic[Lesson]):
+    """The user's lessons, and the older ones that are rehearsed so that they are not forgotten."""
+
+    own: Sequence[Lesson]
+    rehearsed: Sequence[Lesson]
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        return [*self.own, *self.rehearsed]
+
+    def drawer(self, vary: Callable[[Lesson, random.Random], Reading]) -> Draw:
+        """A few new lessons among thousands of old ones come up more often than their number says."""
+        share = max(len(self.own) / len(self.lessons), min(_LEAST_OWN_SHARE, len(self.own) / 100))
+        return lambda rng: vary(rng.choice(self.own if rng.random() < share else self.rehearsed), rng)
+
+
+class Course(Protocol[Lesson]):
+    """A lesson is an example as the network is taught it: a role for each word, and labels."""
+
+    def check(self, examples: Sequence[Example]) -> None:
+        """Raise `FordoError` where the examples show that a field cannot be learnt."""
+
+    def align(self, example: Example) -> Lesson:
+        """Raise `UnalignedError` where the message does not hold the answer."""
+
+    def shipped(self) -> tuple[list[Aligned[Lesson]], list[Aligned[Lesson]]]:
+        """What the shipped reader that this one continues was taught, and what was held back from it."""
+
+    def teach(self, syllabus: Syllabus[Lesson], steps: int | None, seed: int, into: Path) -> None:
+        """Write a reader that is not calibrated yet."""
+
+    def wrong_fields(self, example: Example, data: Json) -> list[str]: ...
