@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from pipeline.errors import FordoError
+from pipeline.settings.console import ConsoleSettings
 from pipeline.settings.extraction import ExtractionSettings
 from pipeline.settings.shop import InputSettings
 from pipeline.settings.stream import StreamSettings
@@ -17,7 +18,7 @@ from pipeline.settings.stream import StreamSettings
 _CONFIG_VARIABLE = "FORDO_CONFIG"
 
 
-class Settings(ExtractionSettings, InputSettings, StreamSettings, BaseSettings):
+class Settings(ExtractionSettings, InputSettings, StreamSettings, ConsoleSettings, BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FORDO_", extra="forbid", frozen=True, enable_decoding=False)
 
 

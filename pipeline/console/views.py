@@ -1,0 +1,51 @@
+"""A result or a dead letter, as the page shows it."""
+
+import itertools
+import unicodedata
+from collections.abc import Iterable
+
+from pipeline.records import Json
+from pipeline.rules.shop.complete import WAITING
+
+_JOINERS = "\u09cd\u200d"  # the hasanta, which binds Bangla consonants, and the zero-width joiner
+
+
+def record_view(record: Json, text: str) -> Json:
+    evidence = record.get("evidence", {})
+    return {
+        "pieces": pieces(text, evidence),
+        "data": record.get("data", record.get("partial", {})),
+        "evidence": evidence,
+        "errors": error_views(record.get("errors", ())),
+        "attempts": record.get("attempts", []),
+        **{key: record.get(key) for key in ("task", "meta", "question", "confidence")},
+    }
+
+
+def error_views(errors: Iterable[Json]) -> list[Json]:
+    """`waits` marks an amount that is worked out once the other fields are given."""
+    return [error | {"waits": error.get("message") == WAITING} for error in errors]
+
+
+def pieces(text: str, evidence: Json) -> list[Json]:
+    """The whole text, cut where evidence starts or ends. It is cut here since a browser counts in UTF-16 units."""
+    spans = [
+        (_whole(text, span["start"], -1), _whole(text, span["end"], 1), pointer)
+        for pointer, entry in evidence.items()
+        for span in entry["spans"]
+        if text[span["start"] : span["end"]] == span["text"]
+    ]
+    # The narrowest span comes first, and gives a piece its colour.
+    spans.sort(key=lambda span: span[1] - span[0])
+    cuts = sorted({0, len(text), *(cut for start, end, _ in spans for cut in (start, end))})
+    return [
+        {"text": text[left:right], "fields": [at for start, end, at in spans if start <= left and right <= end]}
+        for left, right in itertools.pairwise(cuts)
+    ]
+
+
+def _whole(text: str, cut: int, step: int) -> int:
+    """Move a cut out of a syllable, whose halves could not be drawn apart."""
+    while 0 < cut < len(text) and (unicodedata.category(text[cut]) in ("Mn", "Mc", "Cf") or text[cut - 1] in _JOINERS):
+        cut += step
+    return cut

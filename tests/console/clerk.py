@@ -1,0 +1,89 @@
+"""A console to test against, and the browser in which a clerk opens it."""
+
+import asyncio
+import contextlib
+import shutil
+import threading
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import orjson
+
+from pipeline.console import open_console
+from tests.kafka.shop import NO_DISTRICT, PATIENCE, message
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+
+
+class Console:
+    def __init__(self, url):
+        self.url, self.port = url, urlsplit(url).port
+
+    def request(self, path, body=None, headers=None):
+        """The response, with its body in `content`. A body makes it a POST."""
+        headers = ({} if body is None else {"Content-Type": "application/json"}) | (headers or {})
+        body = orjson.dumps(body) if isinstance(body, dict) else body
+        with contextlib.closing(HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)) as connection:
+            connection.request("GET" if body is None else "POST", path, body, headers)
+            response = connection.getresponse()
+            response.content = response.read()
+        return response
+
+    def api(self, path, body=None):
+        response = self.request(f"/api/{path}", body)
+        assert response.status == 200, response.content
+        return orjson.loads(response.content)
+
+    def decide(self, letter, action, status="open", **more):
+        seen = {"replays": letter["replays"], "status": status}
+        return self.api(f"letters/{letter['uid']}", {"action": action, **seen, **more})
+
+
+@contextlib.contextmanager
+def command_console(shop, **settings):
+    """`fordo console`, which must also stop cleanly."""
+    process = shop.start_command("console", "--console-port", 0, "--wait", PATIENCE, **settings)
+    try:
+        line = process.stdout.readline()
+        assert "http://127.0.0.1:" in line, process.stderr.read()
+        yield Console(line.split()[-1])
+        process.terminate()
+        assert (process.communicate(timeout=PATIENCE)[1], process.returncode) == ("", 0)
+    finally:
+        process.kill()
+
+
+@contextlib.contextmanager
+def thread_console(shop, patience=PATIENCE, **settings):
+    """The same console in a thread, which starts far sooner."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    stack = contextlib.AsyncExitStack()
+    try:
+        opening = stack.enter_async_context(open_console(shop.settings(console_port=0, **settings), patience))
+        yield Console(asyncio.run_coroutine_threadsafe(opening, loop).result())
+    finally:
+        asyncio.run_coroutine_threadsafe(stack.aclose(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+
+
+def new_letter(shop, name, text=NO_DISTRICT, **more):
+    shop.publish(message(name, text, **more))
+    return shop.about(name)[0]
+
+
+def results_of(shop, letter):
+    return [result for result in shop.results() if result["uid"] == letter["uid"]]
