@@ -149,3 +149,8 @@ def test_no_text_breaks_the_look_up():
     for text in texts:
         offer = shop.look_up(text, [text[::-1]], text)
         assert (offer.match.status == "matched") == (offer.match.sku is not None)
+
+
+def test_a_drawn_out_word_is_unknown():
+    shop = catalogue(("1", "l" + "ai" * 40 + "g", "", 10))
+    assert shop.look_up("ল" + "ায়ি" * 500 + "ক").match == Match("unknown")

@@ -32,6 +32,8 @@ _VOWELS = dict(zip("আাইিউুএেওো", (_A, _A, _I, _I, _U, _U, _E
 _VOWELS |= {"অ": "[aoə]", "ঐ": "oi", "ৈ": "oi", "ঔ": "ou", "ৌ": "ou", "ঋ": "ri", "ৃ": "ri", "ং": "ng?", "্": ""}
 _SOUNDS = {"অ্যা": "a", "্যা": "i?[aə]", "্য": "i?[aoə]?", "য\u09bc": "[iw]?"} | _CONSONANTS | _VOWELS
 _LETTER = re.compile(f"({'|'.join(_SOUNDS)}|.)")
+# Longer than any word. Past it, a pattern with many optional letters could backtrack for minutes.
+_MAX_LETTERS = 24
 _SIGNS = "ািুেোৈৌৃ্"
 _FRAME = str.maketrans("dfv", "rpb", "aeiouəhwykgjscč")
 
@@ -57,7 +59,7 @@ def frame(key: str) -> str:
 def sound_alike(key: str, other: str) -> bool:
     """Whether one is the other, written in the other script."""
     bangla, latin = (key, other) if is_bangla(key) else (other, key)
-    return bool(_in_latin(bangla).fullmatch(latin))
+    return len(bangla) <= _MAX_LETTERS and bool(_in_latin(bangla).fullmatch(latin))
 
 
 @lru_cache(maxsize=20_000)
