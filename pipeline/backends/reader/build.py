@@ -34,6 +34,11 @@ def built_reader(folder: Path, card: Card) -> Path:
     return _cached(card.base.revision.encode() + weights, lambda into: _build_reader(folder, card, into))
 
 
+def built_untrained(card: Card) -> Path:
+    """The base encoder's first layers as they came, which all flat readers share."""
+    return _cached(f"{card.base.revision} {card.layers}".encode(), lambda into: _build_untrained(card, into))
+
+
 def _cached(source: bytes, build: Callable[[Path], None]) -> Path:
     folder = user_cache_path("fordo") / "readers" / f"{_LAYOUT}-{hashlib.sha256(source).hexdigest()[:16]}"
     if not folder.is_dir():
@@ -67,3 +72,16 @@ def _build_reader(folder: Path, card: Card, into: Path) -> None:
         projection=weights["projection.weight"].T,
         kinds=weights["kinds.weight"],
     )
+
+
+def _build_untrained(card: Card, into: Path) -> None:
+    from safetensors.numpy import load_file
+
+    from pipeline.backends.reader.graph import build_graph
+
+    weights = load_file(base_file(card.base, "model.safetensors"))
+    positions = weights["embeddings.position_embeddings.weight"] + weights["embeddings.token_type_embeddings.weight"][0]
+    width = positions.shape[1]
+    no_head = {"head.weight": np.eye(width, dtype=np.float32), "head.bias": np.zeros(width, np.float32)}
+    (into / GRAPH_FILE).write_bytes(build_graph(card, weights | no_head).SerializeToString())
+    np.savez(into / TABLES_FILE, positions=positions)

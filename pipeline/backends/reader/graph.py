@@ -64,7 +64,7 @@ def build_graph(card: Card, weights: Weights) -> ModelProto:
     weight, bias = graph.pair("head")
     scores = graph.add("Add", graph.add("MatMul", hidden, weight.T), bias)
     given = helper.make_tensor_value_info("vectors", TensorProto.FLOAT, [1, "words", config["hidden_size"]])
-    taken = helper.make_tensor_value_info(scores, TensorProto.FLOAT, [1, "words", card.outputs])
+    taken = helper.make_tensor_value_info(scores, TensorProto.FLOAT, [1, "words", len(bias)])
     return helper.make_model(
         helper.make_graph(graph.nodes, card.name, [given], [taken], graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_DOMAIN, 1)],

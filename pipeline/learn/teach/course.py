@@ -1,21 +1,18 @@
 """What training needs to know about one kind of task."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Generic, NamedTuple, Protocol, TypeAlias
+from typing import Generic, NamedTuple, Protocol
 
 from pipeline.learn.teach.examples import Aligned, Example, Lesson
 from pipeline.records import Json
-from pipeline.rules.reading import Reading
 from pipeline.tasks import SCHEMAS
 
 # What the shipped readers were taught. A wheel holds it inside the package, and a checkout beside it.
 DATA = SCHEMAS.parent / "data"
 
 _LEAST_OWN_SHARE = 0.3
-
-Draw: TypeAlias = Callable[[random.Random], Reading]
 
 
 class Syllabus(NamedTuple, Generic[Lesson]):
@@ -28,14 +25,15 @@ class Syllabus(NamedTuple, Generic[Lesson]):
     def lessons(self) -> list[Lesson]:
         return [*self.own, *self.rehearsed]
 
-    def drawer(self, vary: Callable[[Lesson, random.Random], Reading]) -> Draw:
+    def draw(self, rng: random.Random) -> Lesson:
         """A few new lessons among thousands of old ones come up more often than their number says."""
-        share = max(len(self.own) / len(self.lessons), min(_LEAST_OWN_SHARE, len(self.own) / 100))
-        return lambda rng: vary(rng.choice(self.own if rng.random() < share else self.rehearsed), rng)
+        own, rehearsed = len(self.own), len(self.rehearsed)
+        share = max(own / (own + rehearsed), min(_LEAST_OWN_SHARE, own / 100))
+        return rng.choice(self.own if rng.random() < share else self.rehearsed)
 
 
 class Course(Protocol[Lesson]):
-    """A lesson is an example as the network is taught it: a role for each word, and labels."""
+    """A lesson is an example with the places in its message that give the answer."""
 
     def check(self, examples: Sequence[Example]) -> None:
         """Raise `FordoError` where the examples show that a field cannot be learnt."""

@@ -1,8 +1,6 @@
 """From files of examples to a reader's folder: align, hold back, teach, calibrate, compare."""
 
-import ctypes
 import hashlib
-import platform
 import sys
 import tempfile
 from collections import Counter
@@ -13,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from pipeline.backends.reader.card import CARD_FILE, SHIPPED, WEIGHTS_FILE, Card, load_card
+from pipeline.backends.reader.card import CARD_FILE, SHIPPED, Card, load_card
 from pipeline.backends.reader.doubt import calibrate
 from pipeline.backends.reader.flat import unlearnt
 from pipeline.errors import FordoError
@@ -21,7 +19,6 @@ from pipeline.learn.calibration import Outcome, fit_calibration, least_confidenc
 from pipeline.learn.teach.course import Course, Syllabus
 from pipeline.learn.teach.examples import Aligned, Example, Lesson, UnalignedError, hold_back, read_examples
 from pipeline.learn.teach.flat import FlatCourse
-from pipeline.learn.teach.orders import OrderCourse
 from pipeline.learn.teach.trial import compare, describe, try_reader
 from pipeline.records import Json
 from pipeline.tasks import Task
@@ -49,7 +46,7 @@ def train_reader(task: Task, files: Sequence[Path], output: Path, options: Optio
     """Write the reader, and give the report on it. `output` changes only once all else has worked."""
     # Marks for the order reader are found with its own help, so it is never trained from nothing.
     start = _folder_of(options.start or (task.reader or "order" if task.rules else None))
-    course: Course[Any] = OrderCourse(task, start) if task.rules and start else FlatCourse(task, start)
+    course = _course(task, start)
     _check_output(output, start, options.overwrite)
     aligned, left_out = _align(course, read_examples(files, task))
     shipped_taught, shipped_held_back = _without(aligned, *course.shipped())
@@ -61,7 +58,6 @@ def train_reader(task: Task, files: Sequence[Path], output: Path, options: Optio
     _say(f"Teaching {len(taught)}, holding back {len(held_back)}, rehearsing {len(rehearsed)}.")
     tests = {"held_back": held_back, "shipped": shipped_held_back}
     examples = {name: [example for example, _ in each] for name, each in tests.items() if each}
-    _keep_freed_memory()
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{output.name}-", dir=output.parent) as scratch:
@@ -97,6 +93,14 @@ def _folder_of(reader: str | None) -> Path | None:
     if not folder.is_dir():
         raise FordoError(f"--from {reader}: no such folder, and no shipped reader ({', '.join(sorted(shipped))})")
     return folder
+
+
+def _course(task: Task, start: Path | None) -> Course[Any]:
+    if not (task.rules and start):
+        return FlatCourse(task, start)
+    from pipeline.learn.teach.orders import OrderCourse  # it alone needs transformers, which is slow to import
+
+    return OrderCourse(task, start)
 
 
 def _old_reader(task: Task, start: Path | None) -> Path | None:
@@ -143,7 +147,7 @@ def _without(own: Sequence[Aligned[Lesson]], *shipped: list[Aligned[Lesson]]) ->
 
 def _named(folder: Path, task: Task) -> Card:
     """Results carry this name, so that those of two trainings can be told apart."""
-    digest = hashlib.sha256((folder / WEIGHTS_FILE).read_bytes()).hexdigest()[:6]
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.iterdir()))).hexdigest()[:6]
     return load_card(folder).model_copy(update={"name": f"{task.id.name}-{digest}"})
 
 
@@ -175,14 +179,6 @@ def _finish(new: Path, output: Path, report: Json) -> None:
     output.mkdir(exist_ok=True)
     for file in new.iterdir():
         file.replace(output / file.name)
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the system, and every step would pay a page fault for the next."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt, mmap_max, trim_threshold = ctypes.CDLL(None).mallopt, -4, -1
-        mallopt(mmap_max, 0)
-        mallopt(trim_threshold, 2**31 - 1)
 
 
 def _say(line: str) -> None:

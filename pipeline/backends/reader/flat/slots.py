@@ -1,4 +1,4 @@
-"""The kinds of field that a flat reader fills, and how each gets its value from the encoder's scores."""
+"""The kinds of field that a flat reader fills, and how each gets its value from the votes."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
@@ -11,6 +11,7 @@ import orjson
 from numpy.typing import NDArray
 
 from pipeline.backends.candidates import candidates
+from pipeline.backends.reader.weights import Array
 from pipeline.errors import FordoError
 from pipeline.fields import Field
 from pipeline.pointers import join
@@ -19,18 +20,19 @@ from pipeline.rules.derivable import plain
 from pipeline.tasks import Task
 from pipeline.text import Findings, Number, Phone, Place
 
-Logits: TypeAlias = NDArray[np.float64]
+Bounds: TypeAlias = NDArray[np.int64]
 Labels: TypeAlias = dict[str, tuple[str, ...]]
 
-_NEVER = -1e3
+MAX_QUOTED_WORDS = 64
+_SURE = 20
 _NO_NUMBER_OF = {"amount": ("article", "measure", "percent"), "count": ("measure", "percent")}
 
 
 class Odds(NamedTuple):
-    """Logits: of each label's values, and for each marked field, that each word is part of it."""
+    """Logits: of each label's values, and for each field that takes a piece, a row of `PLACES` for each word."""
 
     labels: Mapping[str, Mapping[str, float]]
-    words: Mapping[str, Logits]
+    words: dict[str, Array]
 
 
 class Choice(NamedTuple):
@@ -45,6 +47,10 @@ class Choice(NamedTuple):
 class Slot:
     task: Task
     name: str
+
+    @property
+    def pointer(self) -> str:
+        return join("", self.name)
 
     @property
     def field(self) -> Field:
@@ -71,15 +77,15 @@ class OneOf(Slot):
     @property
     def labels(self) -> Labels:
         values = [*self.field.schema.get("enum", (False, True)), *[None] * self.may_be_unstated]
-        return {join("", self.name): tuple(dict.fromkeys(map(_as_text, values)))}
+        return {self.pointer: tuple(dict.fromkeys(map(_as_text, values)))}
 
     def labels_of(self, value: Any) -> dict[str, str]:
-        return {join("", self.name): _as_text(value)}
+        return {self.pointer: _as_text(value)}
 
     def read(self, findings: Findings, odds: Odds) -> Choice:
-        logits = odds.labels[join("", self.name)]
-        best, chance = _likeliest(np.array([*logits.values()]))
-        return Choice(orjson.loads([*logits][best]), chance)
+        logits = odds.labels[self.pointer]
+        chances = _softmax(np.array([*logits.values()]))
+        return Choice(orjson.loads([*logits][chances.argmax()]), float(chances.max()))
 
 
 class SomeOf(Slot):
@@ -88,7 +94,7 @@ class SomeOf(Slot):
     @property
     def _members(self) -> dict[str, Any]:
         assert self.field.items
-        return {join("", self.name, _as_text(value)): value for value in self.field.items.schema["enum"]}
+        return {join(self.pointer, _as_text(value)): value for value in self.field.items.schema["enum"]}
 
     @property
     def labels(self) -> Labels:
@@ -102,6 +108,7 @@ class SomeOf(Slot):
         logits = np.array([odds.labels[label]["true"] - odds.labels[label]["false"] for label in members])
         sizes = [*range(schema.get("minItems", 0), min(schema.get("maxItems", len(members)), len(members)) + 1)]
         sizes = sorted({*sizes, *[0] * self.may_be_unstated})
+        logits = logits.clip(-_SURE, _SURE)
         ranked = np.argsort(-logits)
         size = max(sizes, key=lambda size: logits[ranked[:size]].sum())
         # The coefficient of x^n in the product of all (1 + odds x) is the weight of the sets of n members.
@@ -111,7 +118,24 @@ class SomeOf(Slot):
         return Choice(value, float(np.exp(logits[ranked[:size]].sum()) / weights[sizes].sum()))
 
 
-class Found(Slot):
+class Piece(Slot):
+    """A field that takes one of the message's pieces, or none."""
+
+    may_be_none = True
+
+    def bounds(self, findings: Findings) -> Bounds:
+        """A row for each piece to choose from: its first word, and the word after its last."""
+        raise NotImplementedError
+
+    def _weigh(self, bounds: Bounds, odds: Odds) -> Array:
+        """The chance of each piece, and last that of none."""
+        first, inside, last = odds.words[self.pointer].T
+        sums, (starts, stops) = np.concatenate([[0], inside.cumsum()]), bounds.T
+        logits = first[starts] + sums[stops] - sums[starts] + last[stops - 1]
+        return _softmax(np.append(logits, 0 if self.may_be_none or not len(bounds) else -np.inf))
+
+
+class Found(Piece):
     """A number, id, phone or district: one of those that the message holds."""
 
     def options(self, findings: Findings) -> Iterator[tuple[Any, Span]]:
@@ -130,49 +154,43 @@ class Found(Slot):
                     if number.unit not in _NO_NUMBER_OF.get(kind, ()):
                         yield plain(number.value), number.span
 
-    def read(self, findings: Findings, odds: Odds) -> Choice:
-        options = list(self.options(findings))
-        logits = np.array([0, *(odds.words[self.name][words_of(span, findings)].sum() for _, span in options)])
-        best, chance = _likeliest(logits)
-        if not best:
-            return Choice(None, chance)
-        value, span = options[best - 1]
-        mentions = logits[1:][[other == value for other, _ in options]]
-        return Choice(value, chance * float(np.exp(mentions - logits[best]).sum()), Evidence("message", (span,)))
-
-
-class Quote(Slot):
-    """One unbroken piece of the message."""
+    def bounds(self, findings: Findings) -> Bounds:
+        return np.array([words_of(span, findings) for _, span in self.options(findings)], np.int64).reshape(-1, 2)
 
     def read(self, findings: Findings, odds: Odds) -> Choice:
+        options, chances = list(self.options(findings)), self._weigh(self.bounds(findings), odds)
+        if (best := int(chances.argmax())) == len(options):
+            return Choice(None, float(chances[best]))
+        value, span = options[best]
+        mentions = chances[:-1][[other == value for other, _ in options]]
+        return Choice(value, float(mentions.sum()), Evidence("message", (span,)))
+
+
+class Quote(Piece):
+    """One unbroken piece, which holds a phone number only if the task extracts personal data."""
+
+    def bounds(self, findings: Findings) -> Bounds:
         is_private = [isinstance(word.found, Phone) and not self.task.personal_data for word in findings.words]
-        # A piece's logit is the sum of its words', so running sums weigh all pieces in one pass.
-        sums = np.concatenate([[0], np.where(is_private, _NEVER, odds.words[self.name]).cumsum()])
-        ending_at = sums[1:] - np.minimum.accumulate(sums[:-1])
-        last = int(ending_at.argmax())
-        first = int(sums[: last + 1].argmin())
-        every = np.logaddexp.reduce(sums[1:] + np.logaddexp.accumulate(-sums[:-1]), initial=0)
-        if is_private[last] or not self._is_stated(ending_at[last]):
-            return Choice(None, float(np.exp(-every)))
-        span = findings.span(findings.words[first], findings.words[last])
-        chance = self._chance(ending_at[last] - every) if self.task.admits(self.field, span.text) else 0
-        return Choice(span.text, chance, Evidence("message", (span,)))
+        count, private_before = len(is_private), np.cumsum([0, *is_private])
+        starts, longer = np.indices((count, min(count, MAX_QUOTED_WORDS))).reshape(2, -1)
+        bounds = np.stack([starts, starts + longer + 1], axis=1)[starts + longer < count]
+        public: Bounds = bounds[private_before[bounds[:, 0]] == private_before[bounds[:, 1]]]
+        return public
 
-    def _is_stated(self, logit: float) -> bool:
-        return logit > 0
-
-    def _chance(self, log_chance: float) -> float:
-        return float(np.exp(log_chance))
+    def read(self, findings: Findings, odds: Odds) -> Choice:
+        bounds = self.bounds(findings)
+        chances = self._weigh(bounds, odds)
+        if (best := int(chances.argmax())) == len(bounds):
+            return Choice(None, float(chances[best]))
+        span = findings.span(findings.words[bounds[best, 0]], findings.words[bounds[best, 1] - 1])
+        chance = float(chances[best]) if self.may_be_none else 1
+        return Choice(span.text, chance * self.task.admits(self.field, span.text), Evidence("message", (span,)))
 
 
 class Gist(Quote):
     """The piece that carries the message's point. There always is one, and no doubt about its edges counts."""
 
-    def _is_stated(self, logit: float) -> bool:
-        return True
-
-    def _chance(self, log_chance: float) -> float:
-        return 1
+    may_be_none = False
 
 
 def slots_of(task: Task) -> list[Slot]:
@@ -190,10 +208,10 @@ def takes_confidence(field: Field) -> bool:
     return _served_as(field) == "confidence"
 
 
-def words_of(span: Span, findings: Findings) -> slice:
-    """The words that a span touches."""
+def words_of(span: Span, findings: Findings) -> tuple[int, int]:
+    """The first word that a span touches, and the word after the last."""
     first = bisect_right(findings.words, span.start, key=lambda word: word.end)
-    return slice(first, bisect_left(findings.words, span.end, key=lambda word: word.start))
+    return first, bisect_left(findings.words, span.end, key=lambda word: word.start)
 
 
 def _kind(field: Field) -> type[Slot] | None:
@@ -216,9 +234,9 @@ def _served_as(field: Field) -> Any:
     return field.schema.get("x-fordo", {}).get("reader")
 
 
-def _likeliest(logits: Logits) -> tuple[int, float]:
-    best = int(logits.argmax())
-    return best, float(1 / np.exp(logits - logits[best]).sum())
+def _softmax(logits: Array) -> Array:
+    shares: Array = np.exp(logits - np.logaddexp.reduce(logits))
+    return shares
 
 
 def _as_text(value: Any) -> str:

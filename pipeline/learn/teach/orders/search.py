@@ -50,13 +50,13 @@ class Search:
     def chance_of(self, label: str, value: str) -> float:
         return float(self._scores.labels[label][self._card.labels[label].index(value)])
 
-    def marking(self, roles: Sequence[str], pieces: Iterable[slice]) -> Edit:
+    def marking(self, roles: Sequence[str], pieces: Iterable[tuple[int, int]]) -> Edit:
         """These pieces, and no other words, take the first of the roles. A word that has one of them keeps it."""
         old = {at: role for at, role in self._now.roles.items() if role in roles}
         edit = Edit(dict.fromkeys(old, NO_ROLE))
-        for piece in pieces:
-            inside = range(piece.start, piece.stop)
-            edit |= Edit({at: old.get(at, roles[0]) for at in inside}, {at: at == piece.start for at in inside})
+        for start, stop in pieces:
+            inside = range(start, stop)
+            edit |= Edit({at: old.get(at, roles[0]) for at in inside}, {at: at == start for at in inside})
         return edit
 
     def apply(self, edit: Edit) -> None:

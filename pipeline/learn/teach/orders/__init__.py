@@ -1,5 +1,7 @@
 """Examples of `order` and `parcel` as lessons for the order reader."""
 
+import ctypes
+import platform
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,7 +12,7 @@ from pipeline.backends.reader import RULES
 from pipeline.backends.reader.card import load_card
 from pipeline.backends.reader.doubt import difference
 from pipeline.backends.reader.encoder import Encoder
-from pipeline.backends.reader.slots import words_of
+from pipeline.backends.reader.flat.slots import words_of
 from pipeline.backends.reader.weights import load_weights, save_weights
 from pipeline.errors import FordoError
 from pipeline.extract.grounding import Grounding
@@ -21,7 +23,7 @@ from pipeline.learn.orders.markup import LABELS, ROLES, Marked, Piece, read_mark
 from pipeline.learn.orders.train import split
 from pipeline.learn.teach.course import DATA, Syllabus
 from pipeline.learn.teach.examples import Aligned, Example, UnalignedError, check_values
-from pipeline.learn.teach.order_search import Edit, Search
+from pipeline.learn.teach.orders.search import Edit, Search
 from pipeline.messages import Message, Original
 from pipeline.pointers import split as split_pointer
 from pipeline.records import Json
@@ -79,9 +81,10 @@ class OrderCourse:
     def teach(self, syllabus: Syllabus[Marked], steps: int | None, seed: int, into: Path) -> None:
         # A few corrections hold too few counts and addresses to swap, so the shipped messages always lend theirs.
         augmenter = Augmenter([*syllabus.own, *self._taught], DATA / "orders" / "swaps")
-        draw = syllabus.drawer(lambda marked, rng: augmenter.vary(marked, rng).reading())
         plan = Plan(steps or min(_LEAST_STEPS + 2 * len(syllabus.own), _MAX_STEPS), rate=_RATE, seed=seed)
-        weights = fit(self._card, plan, draw, load_weights(self._start, self._card.base))
+        _keep_freed_memory()
+        start = load_weights(self._start, self._card.base)
+        weights = fit(self._card, plan, lambda rng: augmenter.vary(syllabus.draw(rng), rng).reading(), start)
         save_weights(into, self._card.base, weights, _WEIGHT_STEP)
         self._card.model_copy(update={"calibration": (1.0, 0.0)}).save(into)
 
@@ -98,9 +101,9 @@ class OrderCourse:
         faults = {split_pointer(error.field)[0] if error.field else REJECT for error in draft.errors}
         return faults | {*self.wrong_fields(example, draft.data)}
 
-    def _locate(self, role: str, quotes: Sequence[str], findings: Findings) -> list[slice]:
+    def _locate(self, role: str, quotes: Sequence[str], findings: Findings) -> list[tuple[int, int]]:
         """An address that the rules joined from several lines is found line by line."""
-        pieces: list[slice] = []
+        pieces: list[tuple[int, int]] = []
         for quote in quotes:
             grounding = Grounding(self._task, findings)
             grounding.ground(quote, replace(self._task.root, properties={}, evidence="verbatim"))
@@ -157,3 +160,11 @@ def _as_marked(reading: Reading) -> Marked:
 
 def _example(marked: Marked) -> Example:
     return Example("", Message(id="", uid="", original=Original(None), source={}, text=marked.text), {})
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the system, and every step would pay a page fault for the next."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt, mmap_max, trim_threshold = ctypes.CDLL(None).mallopt, -4, -1
+        mallopt(mmap_max, 0)
+        mallopt(trim_threshold, 2**31 - 1)
