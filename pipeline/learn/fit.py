@@ -5,18 +5,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
-from rich.console import Console
-from rich.progress import track
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from pipeline.backends.reader.build import built_base
 from pipeline.backends.reader.card import Card
-from pipeline.backends.reader.encoder import WINDOW
+from pipeline.backends.reader.encoder import WINDOW, Scores
 from pipeline.backends.reader.features import TOKENIZER_FILE, Featuriser, describe
 from pipeline.backends.reader.weights import Weights
 from pipeline.learn.network import Network
+from pipeline.learn.progress import with_progress
 from pipeline.rules.reading import NO_ROLE, Reading
 
 _IGNORED = -100
@@ -35,8 +34,17 @@ class Plan:
     seed: int = 0
 
 
-def fit(card: Card, plan: Plan, draw: Callable[[random.Random], Reading], start: Weights | None = None) -> Weights:
-    """Train on the readings that `draw` gives. A label that a reading leaves out is not trained on it."""
+def fit(
+    card: Card,
+    plan: Plan,
+    draw: Callable[[random.Random], Reading],
+    start: Weights | None = None,
+    note: Callable[[Reading, Scores], None] | None = None,
+) -> Weights:
+    """Train on the readings that `draw` gives, and tell `note` what the network made of each.
+
+    A label that a reading leaves out is not trained on it.
+    """
     torch.manual_seed(plan.seed)
     network = Network(card, start).train()
     featuriser = Featuriser(built_base(card.base) / TOKENIZER_FILE, card.sound_buckets)
@@ -48,7 +56,7 @@ def fit(card: Card, plan: Plan, draw: Callable[[random.Random], Reading], start:
         optimiser, lambda step: min((step + 1) / (plan.steps * _WARM_UP), 1 - step / plan.steps)
     )
     batches = _batches(plan, draw)
-    for _ in track(range(plan.steps), "Training", console=Console(stderr=True)):
+    for _ in with_progress(range(plan.steps), plan.steps, "Training"):
         batch = next(batches)
         features = [[featuriser.of(*describe(word)) for word in reading.findings.words[:WINDOW]] for reading in batch]
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
@@ -66,6 +74,9 @@ def fit(card: Card, plan: Plan, draw: Callable[[random.Random], Reading], start:
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()
+        if note:
+            for reading, scores in zip(batch, logits.scores(), strict=True):
+                note(reading, scores)
     return network.weights()
 
 

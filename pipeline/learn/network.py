@@ -11,6 +11,7 @@ from transformers import BertConfig, BertModel
 
 from pipeline.backends.reader.build import PIECES_FILE, built_base
 from pipeline.backends.reader.card import Card
+from pipeline.backends.reader.encoder import Scores
 from pipeline.backends.reader.features import KINDS, START, Features
 from pipeline.backends.reader.weights import WORD_TABLE, Weights, base_file, base_weights
 
@@ -27,6 +28,16 @@ class Logits:
     roles: Tensor
     begins: Tensor
     labels: dict[str, Tensor]
+
+    @torch.no_grad()
+    def scores(self) -> list[Scores]:
+        """Each message's probabilities, with the batch's padding still on."""
+        roles, begins = self.roles.softmax(-1).numpy(), self.begins.sigmoid().numpy()
+        labels = {name: logits.softmax(-1).numpy() for name, logits in self.labels.items()}
+        return [
+            Scores(roles[at], begins[at], {name: chances[at] for name, chances in labels.items()}, tokens=0)
+            for at in range(len(roles))
+        ]
 
 
 class Network(nn.Module):

@@ -1,5 +1,6 @@
 """The parts that number words are made of: বারোশোটা is a numeral, a scale and a unit."""
 
+import re
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from pipeline.text.lexicon import WORDS, read_rows
 
 UNITS = ("piece", "kilo", "hali", "dozen", "measure", "percent")
+_DIGITS = re.compile("[0-9][0-9,.]*")
 _MAX_DIGITS = 9
 _MAX_WORD_LENGTH = 40
 _MAY_FOLLOW = {
@@ -33,7 +35,7 @@ PARTS = {
 @lru_cache(maxsize=50_000)
 def parts_of(word: str) -> tuple[Part, ...]:
     """The whole word as parts of a number, or nothing."""
-    if "0" <= word[0] <= "9":
+    if _DIGITS.fullmatch(word):
         digits = word.replace(",", "")
         return (Part("digits", Fraction(digits), word),) if len(digits) <= _MAX_DIGITS else ()
     if len(word) > _MAX_WORD_LENGTH or word in WORDS["not_numbers"] or word in WORDS["only_in_compounds"]:

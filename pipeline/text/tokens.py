@@ -4,7 +4,10 @@ import re
 from typing import NamedTuple
 
 _TOKEN = re.compile(
-    r"[0-9]{1,3}(?:,[0-9]{2,3}){0,4},[0-9]{3}(?![0-9])(?:\.[0-9]+)?"  # 1,25,000
+    # A transaction id such as 8hg52kl901 is one word and holds no number; 2ta1200tk and 12x18x20 are no ids.
+    r"(?<![a-z0-9])(?=[a-z0-9]{8,12}(?![a-z0-9]))(?![a-z0-9]*[0-9](?:t[aik]|pc|kg|x[0-9]))"
+    r"(?:[0-9]*[a-z]{1,4}[0-9]+){2,}[a-z]{0,4}(?![a-z0-9])"
+    r"|[0-9]{1,3}(?:,[0-9]{2,3}){0,4},[0-9]{3}(?![0-9])(?:\.[0-9]+)?"  # 1,25,000
     r"|[0-9]+(?:\.[0-9]+)?"
     r"|[\u0980\u0981\u0982\u0984-\u09e3\u09f0\u09f1]+"  # without the visarga, which people type for a colon
     r"|[^\W\d_\u0980-\u09ff¼-¾]+"

@@ -33,6 +33,24 @@ _OPENERS = (
 )
 _CLOSERS = ("thanks", "ধন্যবাদ", "plz", "dhonnobad", "ok", "প্লিজ", "thank you")
 _PHONE_LABELS = ("", "", "", "phone ", "মোবাইল ", "number: ", "call ", "amar number ", "ফোনঃ ")
+_VILLAGE_ENDINGS = {
+    False: (
+        "pur",
+        "para",
+        " para",
+        "hata",
+        "kanda",
+        " ghat",
+        " mor",
+        "nagar",
+        "bari",
+        "dia",
+        " bazar",
+        " road",
+        "tola",
+    ),
+    True: ("পুর", "পাড়া", " পাড়া", "হাটা", "কান্দা", " ঘাট", " মোড়", "নগর", "বাড়ি", "দিয়া", " বাজার", " রোড", "তলা", "াবাদ"),
+}
 _BREAKS = (" ", ", ", "\n", ". ")
 
 
@@ -52,7 +70,9 @@ class Augmenter:
                 self._add("place", name)
 
     def draw(self, rng: random.Random) -> Marked:
-        marked = rng.choice(self._written)
+        return self.vary(rng.choice(self._written), rng)
+
+    def vary(self, marked: Marked, rng: random.Random) -> Marked:
         pieces = list(marked.pieces)
         if rng.random() < 0.9:
             pieces = self._swap(marked, rng)
@@ -83,12 +103,25 @@ class Augmenter:
             named_again = role == "item" and any(word.startswith(text.lower().split()[-1]) for word in unmarked)
             if rng.random() < _SWAP_CHANCES.get(role, 0) and _is_swappable(piece, marked) and not named_again:
                 text = self._pick(role, text if re.search(r"[^\W\d]", text) else marked.text, rng)
+                text = self._graft(role, text, rng) if rng.random() < 0.4 else text
             elif role in _AMOUNTS and rng.random() < 0.6:
                 text = _amount(rng, bool(_BANGLA.search(marked.text)))
             if role in ("address", "elsewhere", NO_ROLE) and rng.random() < 0.5:
                 text = self._swap_places(text, role, rng)
             pieces.append(Piece(role, text))
         return pieces
+
+    def _graft(self, role: str, text: str, rng: random.Random) -> str:
+        """A name or an address that nobody wrote: the start of one, or a village named for someone, on another."""
+        if role == "name":
+            return f"{self._pick(role, text, rng).split()[0]} {text.split()[-1]}"
+        if role != "address":
+            return text
+        start, comma, _ = self._pick(role, text, rng).partition(",")
+        if not comma or rng.random() < 0.4:
+            start = self._pick(rng.choice(("name", "name", "item")), text, rng).split()[0]
+            start += rng.choice(_VILLAGE_ENDINGS[bool(_BANGLA.search(start))])
+        return f"{start}{rng.choice((', ', ', ', ' '))}{text.rpartition(',')[2].strip() or text}"
 
     def _swap_places(self, text: str, role: str, rng: random.Random) -> str:
         for place in reversed(find(text).places):

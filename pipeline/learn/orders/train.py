@@ -11,13 +11,14 @@ from pipeline.backends.reader.weights import save_weights
 from pipeline.learn.calibration import Outcome, fit_calibration
 from pipeline.learn.fit import Plan, fit
 from pipeline.learn.orders.augment import Augmenter
+from pipeline.learn.orders.deck import Deck
 from pipeline.learn.orders.markup import LABELS, ROLES, Marked, read_marked
 from pipeline.rules.order import settle_order
 from pipeline.rules.parcel import settle_parcel
 
-PLAN = Plan(steps=6000, rate=4e-4)
-_CARD = Card(name="order-1", layers=6, roles=ROLES, labels=LABELS, min_confidence=0.7)
-_HELD_BACK = 12  # one message in this many
+PLAN = Plan(steps=6500, rate=4e-4)
+_CARD = Card(name="order-1", layers=5, roles=ROLES, labels=LABELS, min_confidence=0.7)
+_HELD_BACK = 16  # one message in this many
 _WEIGHT_STEP = 0.25
 _REQUIRED: dict[Settle, set[str]] = {
     settle_order: {"district", "product", "quantity", "price_taka", "cod"},
@@ -28,8 +29,8 @@ _REQUIRED: dict[Settle, set[str]] = {
 def train_order_reader(data: Path, out: Path, plan: Plan = PLAN) -> list[Outcome]:
     """Write the reader to `out`, and give its outcomes on the held-back messages."""
     taught, held_back = split(read_marked(data))
-    augmenter = Augmenter(taught, data / "swaps")
-    weights = fit(_CARD, plan, lambda rng: augmenter.draw(rng).reading())
+    deck = Deck(taught, Augmenter(taught, data / "swaps"))
+    weights = fit(_CARD, plan, deck.draw, note=deck.note)
     out.mkdir(parents=True, exist_ok=True)
     save_weights(out, _CARD.base, weights, _WEIGHT_STEP)
     _CARD.save(out)
