@@ -1,4 +1,4 @@
-"""Fordo turns customers' messages into validated JSON. The names exported here are its whole public Python interface."""
+"""Fordo turns customers' messages into validated JSON. The names exported here are its whole Python interface."""
 
 from typing import TYPE_CHECKING
 
