@@ -22,6 +22,8 @@ def settle_parcel(reading: Reading) -> Draft:
         _put_phone(form)
     if names := reading.marked("name"):
         name = names[0]
+        for part in names[1:]:
+            name = name._replace(end=part.end) if reading.between(name, part) in ([], ["."]) else name
         is_called_kin = name.end - name.start > 1 and reading.words(name)[-1].text in WORDS["kin"]
         span = reading.span(name._replace(end=name.end - is_called_kin))
         form.put("name", span.text, Evidence("message", (span,)))

@@ -1,5 +1,6 @@
 """The place table, looked up by any spelling, with a case ending or a typing slip."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -19,6 +20,8 @@ _KINDS = ("district", "upazila", "area", "locality")
 _MAX_NAME_LENGTH = 40
 _MIN_FOLDED_LENGTH = 5  # shorter names must be spelt as listed: folded, "bhola" would be "bola"
 _MIN_SLIP_LENGTH = 6
+_MIN_CONSONANTS = 5
+_VOWELS = re.compile("[aeiu]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,7 @@ class _Index:
     first_words: frozenset[str]
     beginnings: frozenset[str]
     by_initial: dict[str, list[str]]
+    by_consonants: dict[str, list[str]]
 
 
 def district_of(spelling: str) -> str | None:
@@ -83,7 +87,18 @@ def _one_slip_from(key: str) -> list[str]:
     if len(key) < _MIN_SLIP_LENGTH - 1:
         return []
     names = _index().by_initial.get(key[0], [])
-    return [name for name, _, _ in process.extract(key, names, scorer=OSA.distance, score_cutoff=1)]
+    near = [name for name, _, _ in process.extract(key, names, scorer=OSA.distance, score_cutoff=1)]
+    # Fast typists leave vowels out: "nrsngdi".
+    return near or [name for name in _index().by_consonants.get(_consonants(key), ()) if _is_shortened(key, name)]
+
+
+def _consonants(key: str) -> str:
+    return key[0] + _VOWELS.sub("", key[1:])
+
+
+def _is_shortened(key: str, name: str) -> bool:
+    letters = iter(name)
+    return len(name) - len(key) > 1 and all(letter in letters for letter in key)
 
 
 @cache
@@ -99,15 +114,17 @@ def _index() -> _Index:
             if len(key := spelling_key(name)) >= _MIN_FOLDED_LENGTH:
                 folded[key].add((row["district"], row["kind"]))
     entries = {key: _entry(rows) for key, rows in folded.items()}
-    by_initial = defaultdict(list)
+    by_initial, by_consonants = defaultdict(list), defaultdict(list)
     for key, entry in entries.items():
         if _is_distinctive(key, entry):
             by_initial[key[0]].append(key)
+        if entry.kind == "district" and len(_consonants(key)) >= _MIN_CONSONANTS:
+            by_consonants[_consonants(key)].append(key)
     keys = {spelling_key(name) for name in spelt}
     # A shorter beginning would let "to Anwara" pass for Tanore.
     beginnings = frozenset(key[:cut] for key in keys for cut in range(3, len(key)))
     exact = {name: _entry(rows) for name, rows in spelt.items()}
-    return _Index(exact, entries, frozenset(first_words), beginnings, by_initial)
+    return _Index(exact, entries, frozenset(first_words), beginnings, by_initial, by_consonants)
 
 
 def _entry(rows: set[tuple[str, str]]) -> Entry:

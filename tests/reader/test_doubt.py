@@ -6,6 +6,7 @@ import pytest
 from pipeline.backends.reader.card import Card
 from pipeline.backends.reader.doubt import judge, vouch
 from pipeline.backends.reader.encoder import Scores
+from pipeline.backends.reader.harm import harm
 from pipeline.learn.orders.markup import LABELS, ROLES, parse
 from pipeline.rules.order import settle_order
 
@@ -63,3 +64,20 @@ def test_doubt_of_the_intent_is_doubt_of_the_whole():
 def test_a_sure_verdict_outlasts_doubt_of_another_field():
     draft = doubt(LINE + " {i plate} {q 2 ta}", label=("payment", "paid"))
     assert faults(draft)[0][0] == "multiple_items"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "meant", "wanted"),
+    [
+        ("name", "Abdul", "Abdul Gafur", 1),
+        ("phone", "01700000001", None, 1),
+        ("items", [{"product": "lal orna", "variant": []}], [{"product": "orna", "variant": ["color lal"]}], 0),
+        ("items", [{"product": "orna", "variant": []}], [{"product": "orna", "variant": ["lal"]}], 1),
+    ],
+)
+def test_harm(name, value, meant, wanted):
+    assert harm(name, value, meant) == wanted
+
+
+def test_an_address_cut_short_is_worse_than_one_with_a_stray_word():
+    assert harm("address", "Feni", "Masterpara, Feni") > harm("address", "plz Feni", "Feni")

@@ -6,7 +6,22 @@ from hypothesis import strategies as st
 
 from pipeline.text import find, normalise
 
-PIECES = ["২টা", " ", "\n", "\u200b", "\u200d", "ময\u09bcমনসিংহ", "ম\u09dfমনসিংহে", "İ", "😍", "1,200", "শাড়িটা", "ে", "া", "k"]
+PIECES = [
+    "২টা",
+    " ",
+    "\n",
+    "\u200b",
+    "\u200d",
+    "ময\u09bcমনসিংহ",
+    "ম\u09dfমনসিংহে",
+    "İ",
+    "😍",
+    "1,200",
+    "শাড়িটা",
+    "ে",
+    "া",
+    "k",
+]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join)
 
 
@@ -35,3 +50,7 @@ def test_words_are_in_order_and_spans_quote_the_text(text):
 def test_the_unicode_form_changes_no_word(text):
     composed, decomposed = (find(unicodedata.normalize(form, text)).words for form in ("NFC", "NFD"))
     assert [word.text for word in composed] == [word.text for word in decomposed]
+
+
+def test_a_transaction_id_holds_no_number_but_a_squeezed_order_does():
+    assert [number.value for number in find("trx 8HG52KL901 BK72M904, 2ta1200tk").numbers] == [2, 1200]

@@ -12,8 +12,9 @@ import numpy as np
 
 from pipeline.backends.reader.card import Card
 from pipeline.backends.reader.encoder import Scores
+from pipeline.backends.reader.harm import harm
 from pipeline.pointers import join
-from pipeline.records import VERDICTS, Error, Evidence
+from pipeline.records import VERDICTS, Error
 from pipeline.rules.draft import Draft
 from pipeline.rules.reading import NO_ROLE, Reading, group_marks
 from pipeline.text import Findings
@@ -23,8 +24,6 @@ Settle = Callable[[Reading], Draft]
 _LEAST_CHANCE = 0.01
 _MAX_TRIED = 16
 _SURE_VERDICT = 0.5
-# A word more or less at the edge of a quoted piece seldom makes it wrong.
-_EDGE_WEIGHT = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,22 +125,9 @@ def _changes(draft: Draft, other: Draft) -> dict[str | None, float]:
         return {None: 1.0}
     for name in {**draft.data, **other.data}:
         pointer = join("", name)
-        if weight := difference(draft.data.get(name), other.data.get(name), draft.evidence.get(pointer)):
+        if weight := harm(name, draft.data.get(name), other.data.get(name)):
             changes[pointer] = max(weight, changes.get(pointer, 0))
     return changes
-
-
-def difference(value: object, other: object, evidence: Evidence | None = None) -> float:
-    if value == other:
-        return 0
-    if isinstance(value, str) and isinstance(other, str):
-        is_label = evidence and evidence.origin == "model"
-        return _EDGE_WEIGHT if (value in other or other in value) and not is_label else 1
-    if isinstance(value, dict) and isinstance(other, dict):
-        return max(difference(value.get(name), other.get(name)) for name in {**value, **other})
-    if isinstance(value, list) and isinstance(other, list) and len(value) == len(other):
-        return max(map(difference, value, other))
-    return 1
 
 
 def _reason(draft: Draft) -> str | None:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pipeline.backends.reader import Reader
 from pipeline.backends.reader.card import Card
-from pipeline.backends.reader.doubt import Settle, difference
+from pipeline.backends.reader.doubt import Settle
+from pipeline.backends.reader.harm import harm
 from pipeline.backends.reader.weights import save_weights
 from pipeline.learn.calibration import Outcome, fit_calibration
 from pipeline.learn.fit import Plan, fit
@@ -19,6 +20,7 @@ from pipeline.rules.parcel import settle_parcel
 PLAN = Plan(steps=6500, rate=4e-4)
 _CARD = Card(name="order-1", layers=5, roles=ROLES, labels=LABELS, min_confidence=0.7)
 _HELD_BACK = 16  # one message in this many
+_TOLERATED_HARM = 0.5  # writers do not agree on the edges of a product
 _WEIGHT_STEP = 0.25
 _REQUIRED: dict[Settle, set[str]] = {
     settle_order: {"district", "product", "quantity", "price_taka", "cod"},
@@ -54,4 +56,5 @@ def outcomes_of(folder: Path, settle: Settle, messages: Sequence[Marked]) -> Ite
     for reading, (judgement, _) in zip(readings, judged, strict=True):
         draft, wanted = judgement.draft, settle(reading)
         if not draft.errors and draft.data.keys() >= _REQUIRED[settle]:
-            yield Outcome(judgement.confidence, not wanted.errors and difference(draft.data, wanted.data) < 1)
+            harms = [harm(name, draft.data.get(name), wanted.data.get(name)) for name in {**draft.data, **wanted.data}]
+            yield Outcome(judgement.confidence, not wanted.errors and max(harms) <= _TOLERATED_HARM)

@@ -10,9 +10,9 @@ from typing import Any
 
 from pipeline.backends.reader import RULES
 from pipeline.backends.reader.card import load_card
-from pipeline.backends.reader.doubt import difference
 from pipeline.backends.reader.encoder import Encoder
 from pipeline.backends.reader.flat.slots import words_of
+from pipeline.backends.reader.harm import harm
 from pipeline.backends.reader.weights import load_weights, save_weights
 from pipeline.errors import FordoError
 from pipeline.extract.grounding import Grounding
@@ -91,7 +91,7 @@ class OrderCourse:
     def wrong_fields(self, example: Example, data: Json) -> list[str]:
         """A word more or less at the edge of a quoted piece is not wrong."""
         wanted, got = _stated(example.expect, example), _stated(data, example)
-        return [name for name in wanted if difference(_folded(got.get(name)), _folded(wanted[name])) == 1]
+        return [name for name in wanted if harm(name, _folded(got.get(name)), _folded(wanted[name])) == 1]
 
     def _faults(self, example: Example, reading: Reading) -> set[str]:
         draft = self._settle(reading)

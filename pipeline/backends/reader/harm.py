@@ -1,0 +1,46 @@
+"""How much it matters that a field holds one value, if the message meant another."""
+
+from typing import Any, NamedTuple
+
+from pipeline.records import Json
+from pipeline.text.lexicon import WORDS
+
+
+class _Edges(NamedTuple):
+    """The chance that a quoted piece is wrong for a word too many, or for one too few at its start or its end."""
+
+    extra: float
+    start: float
+    end: float
+
+
+# A product's head noun comes last. A courier can ignore a stray word, and cannot supply a missing one.
+_EDGES = {"product": _Edges(0.5, 0.1, 0.4), "address": _Edges(0.1, 0.7, 0.4)}
+
+
+def harm(name: str, value: Any, meant: Any) -> float:
+    if value == meant:
+        return 0
+    if not value or not meant:
+        return 1
+    if name == "items" and len(value) == len(meant):
+        return max(map(_item_harm, value, meant))
+    if name in _EDGES and meant in value:
+        return _EDGES[name].extra
+    if name in _EDGES and value in meant:
+        return _EDGES[name].start if meant.endswith(value) else _EDGES[name].end
+    return 1
+
+
+def _item_harm(item: Json, meant: Json) -> float:
+    """A colour is as good in the product as in a variant."""
+    if item.get("quantity") != meant.get("quantity"):
+        return 1
+    if _words(item["product"], *item.get("variant", ())) == _words(meant["product"], *meant.get("variant", ())):
+        return 0
+    is_same_variant = _words(*item.get("variant", ())) == _words(*meant.get("variant", ()))
+    return harm("product", item["product"], meant["product"]) if is_same_variant else 1
+
+
+def _words(*pieces: str) -> set[str]:
+    return {word.strip(",:-()") for piece in pieces for word in piece.lower().split()} - WORDS["variant_label"] - {""}
