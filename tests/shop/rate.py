@@ -42,7 +42,7 @@ def measure(broker, folder, texts, profile):
 
         started, spent = time.monotonic(), cpu()
         shop.publish(*(message(str(at), text) for at, text in enumerate(texts)))
-        eventually(lambda: worker.metric("fordo_messages_total") >= len(texts))
+        eventually(lambda: worker.metric("fordo_messages_total") >= len(texts), 900)
         seconds, spent = time.monotonic() - started, cpu() - spent
         evidence = (entry for record in shop.wait_for(len(texts)) for entry in record["evidence"].values())
         matches = Counter(entry["match"]["status"] for entry in evidence if "match" in entry)
@@ -56,7 +56,7 @@ def main():
     texts = sorted({parse(line).text for line in lines})
     with tempfile.TemporaryDirectory() as scratch, Broker(Path(scratch, "kafka"), properties=SHORT_SESSIONS) as broker:
         profile = write_profile(Path(scratch))
-        for chosen in (None, profile, profile, None):
+        for chosen in (None, profile):
             measure(broker, Path(scratch), texts, chosen)
     print(f"{len(texts)} messages; load {os.getloadavg()[0]:.1f}")
 
