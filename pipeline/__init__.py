@@ -1,5 +1,6 @@
 """Fordo turns customers' messages into validated JSON. The names exported here are its whole Python interface."""
 
+import os
 from typing import TYPE_CHECKING
 
 from pipeline.errors import BackendUnavailableError, FordoError
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from pipeline.extract import Extractor
 
 __all__ = ["BackendUnavailableError", "DeadLetter", "Error", "Extractor", "FordoError", "Result"]
+
+# Without this, ONNX Runtime reports its use to its maker, and keeps a device id in the user's cache.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> object:
