@@ -51,7 +51,7 @@ class Bookings:
             return "of other shops"
         if "errors" in record:
             return "dead letters"
-        if not _FIELDS <= record["data"].keys():
+        if not record["data"].keys() >= _FIELDS:
             return "not parcels"
         booking = _booking(record)
         if booking.invoice in self._exported:

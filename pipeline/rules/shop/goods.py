@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import NamedTuple
 
 from pipeline import pointers
 from pipeline.records import Evidence
@@ -19,7 +18,8 @@ class MatchedEvidence(Evidence):
     match: Match = field(kw_only=True)
 
 
-class Good(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Good:
     """`place` is the pointer under which its `product` and `quantity` stand."""
 
     place: str
@@ -53,7 +53,7 @@ def figure_at(draft: Draft, pointer: str) -> Figure | None:
 
 def look_up(good: Good, catalogue: Catalogue | None) -> Offer | None:
     count = " ".join(span.text for span in good.count.spans) if good.count else ""
-    return catalogue and catalogue.look_up(good.product, good.variants, count)
+    return catalogue.look_up(good.product, good.variants, count) if catalogue else None
 
 
 def with_matches(draft: Draft, goods: Sequence[Good], offers: Sequence[Offer | None]) -> Draft:
