@@ -32,6 +32,7 @@ def corrected_draft(letter: Json, values: Json, task: Task) -> Draft:
         if value is None and not field.nullable:
             data = without(data, [missing(pointer)])
             cleared += [missing(pointer)] * field.required
+            letter = letter | {"errors": [error for error in letter.get("errors", ()) if error["field"] != pointer]}
         evidence = {place: entry for place, entry in evidence.items() if not pointers.is_within(place, pointer)}
         evidence |= dict.fromkeys(_leaves(value, field, pointer), Evidence("person"))
     return Draft(data, evidence, _still_open(letter, cleared, data, task))
