@@ -13,6 +13,11 @@ from tests.console.clerk import DESKTOP, chromium, command_console
 from tests.kafka.shop import NO_DISTRICT, SHORT_SESSIONS, Shop, eventually, message
 
 LETTERS = 50_000
+# By the browser's own clock, from the start of the navigation to the first frame that holds the list.
+SECONDS_UNTIL_LISTED = """async () => {
+    do await new Promise(requestAnimationFrame); while (!document.querySelector(".letters a"));
+    return performance.now() / 1000;
+}"""
 
 
 def seconds(work, *arguments):
@@ -29,17 +34,13 @@ def measure(shop, browser):
         page = context.new_page()
 
         def open_list():
-            page.goto(console.url)
-            page.get_by_text(f"50 of {LETTERS:,}").wait_for()
+            page.goto(console.url, wait_until="commit")
+            return page.evaluate(SECONDS_UNTIL_LISTED)
 
-        def open_letter():
-            page.locator(".letters a").first.click()
-            page.locator(".letter").wait_for()
-
-        times = [(seconds(console.api, "letters"), seconds(open_list), seconds(open_letter)) for _ in range(10)]
-        for name, each in zip(
-            ("the list's request", "the page with its list", "a letter"), zip(*times, strict=True), strict=True
-        ):
+        times = [(seconds(console.api, "letters"), open_list()) for _ in range(10)]
+        page.get_by_text(f"50 of {LETTERS:,}").wait_for()
+        names = "the list's request", "the page with its list"
+        for name, each in zip(names, zip(*times, strict=True), strict=True):
             print(f"{name}: median {statistics.median(each):.2f} s, slowest {max(each):.2f} s")
         first = seconds(eventually, lambda: console.api("overview?period=week")["complete"])
         [process] = [child for child in psutil.Process().children() if "console" in child.cmdline()]

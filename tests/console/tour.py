@@ -12,17 +12,22 @@ from tests.kafka.shop import PATIENCE, SHORT_SESSIONS, Shop, message
 
 SHOWN = "আপু লাল জামদানি শাড়ি ২টা নেব 😍 মোট ৬৪০০ টাকা, ক্যাশ অন ডেলিভারি দিয়েন। ঢাকা বা কুমিল্লা, যেকোনো এক জায়গায় পাঠাবেন"
 MESSAGES = Path(__file__).parents[2] / "data" / "eval" / "orders-dev.jsonl"
+# A screenshot's name, what is clicked before it, and what it waits for.
+STOPS = [
+    ("list", "[data-key=letters]", ".letters a"),
+    ("letter", ".letters a", ".letter"),
+    ("overview", "[data-key=overview]", ".chart"),
+]
 
 
 def photograph(browser, url, folder):
-    places = {"letter": ".letter", "overview": ".chart"}
     for language in ("en", "bn"):
         for device, options in {"desktop": DESKTOP, "phone": PHONE}.items():
             with browser.new_context(locale=language, timezone_id="Asia/Dhaka", **options) as context:
                 page = context.new_page()
                 page.set_default_timeout(PATIENCE * 1000)
                 page.goto(url)
-                for (name, ready), link in zip(places.items(), (".letters a", "[data-key=overview]"), strict=True):
+                for name, link, ready in STOPS:
                     page.locator(link).first.click()
                     page.locator(ready).first.wait_for()
                     page.screenshot(path=folder / f"{name}-{device}-{language}.png")

@@ -53,11 +53,11 @@ function control(field, value, pointer, letter, title, advice) {
   const note = h("p.note", { id: `${id}-note` });
   const tip = advice && h("p.hint", { id: `${id}-hint` }, advice);
   const isSettled = pointer !== null && same(value ?? undefined, valueAt(letter.data, pointer) ?? undefined);
-  const origin = isSettled && originView(part(letter.evidence, pointer), pointer);
-  // A doubtful field that may be null stays in doubt until the clerk says that it is.
+  const origin = isSettled && value?.length !== 0 && originView(part(letter.evidence, pointer), pointer);
   const isNullAlready = pointer !== null && valueAt(letter.data, pointer) === null;
+  // A doubtful field that may be empty stays in doubt until the clerk says that it is.
   const nothing = h("input", { type: "checkbox", checked: value === null && !isNullAlready });
-  const waiver = field.nullable && h("label.waiver", { hidden: !nothing.checked }, nothing, t("leave_empty"));
+  const waiver = !isNeeded(field) && h("label.waiver", { hidden: !nothing.checked }, nothing, t("leave_empty"));
   const caption = [h("span", null, title), !field.required && h("span.muted", null, ` (${t("optional")})`)];
   const grouped = make || isGroup(field);
   const box = h(

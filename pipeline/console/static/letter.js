@@ -50,7 +50,6 @@ export function makeLetter(letter, desk) {
     };
     fill(refusal, h("div.banner.bad", null, h("b", null, t("refused")), errorsView(errors, words)));
     form.flag(errors, words);
-    refusal.scrollIntoView({ block: "nearest" });
     focusFault(errors);
   }
 
@@ -97,12 +96,12 @@ export function makeLetter(letter, desk) {
         card(t("message"), messageView(letter, form ? form.focus : null)),
         card(t("wrong"), errorsView(letter.errors)),
         questionView(letter),
+        h("div.history", null, attemptsView(letter)),
       ),
-      form && h("div.work", null, card(t("form"), refusal, form.element)),
-      !isOwnTask && h("p.work.banner", null, t("other_task", { task: letter.task?.name })),
-      h("div.history", null, attemptsView(letter)),
+      form && h("div", { oninput: () => fill(refusal) }, card(t("form"), form.element)),
+      !isOwnTask && h("p.banner", null, t("other_task", { task: letter.task?.name })),
     ),
-    bar,
+    h("footer", null, refusal, bar),
   );
   showStanding(entry);
   if (form) form.flag(letter.errors, (error) => (error.waits ? explain(error) : reasonText(error.code)));

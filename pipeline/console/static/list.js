@@ -30,8 +30,10 @@ export function makeList(onWatched) {
     try {
       const answer = await get("letters", { ...query, watch: current });
       if (own !== asked) return 1;
+      const isFirst = !page;
       page = answer;
       draw();
+      if (isFirst) reveal();
       fill(state, freshnessView(page));
       if (page.watched?.uid === current) onWatched(page.watched);
       return page.complete ? 5 : 1;
@@ -42,6 +44,7 @@ export function makeList(onWatched) {
   }
 
   const narrow = (change) => (Object.assign(query, { limit: PAGE }, change), refresh());
+  const reveal = () => rows.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   const hasMore = () => page.total > page.entries.length && query.limit < MOST;
   const extend = () => narrow({ limit: query.limit + PAGE });
 
@@ -111,7 +114,7 @@ export function makeList(onWatched) {
     select(uid) {
       current = uid;
       if (page) draw();
-      rows.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+      reveal();
     },
 
     /** The letter that is `step` rows from the current one. */

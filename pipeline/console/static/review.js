@@ -34,14 +34,14 @@ export function review(signal) {
     current = uid;
     element.classList.toggle("reading", Boolean(uid));
     list.select(uid);
+    pane.inert = Boolean(uid);
     if (!uid) {
       fill(pane, welcome());
       return hadLetter && list.focus();
     }
-    pane.inert = true;
     const loaded = await get(`letters/${encodeURIComponent(uid)}`).catch((failure) => ({ failure }));
-    pane.inert = false;
     if (own !== opening) return;
+    pane.inert = false;
     letter = loaded.failure ? null : makeLetter(loaded, desk);
     fill(pane, letter?.element ?? lost(loaded.failure));
     pane.scrollTo(0, 0);

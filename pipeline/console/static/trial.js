@@ -50,7 +50,7 @@ function answerView(record) {
       : h("p.banner.good", null, `${t("would_pass")} ${sure}`),
     card(t("message"), messageView(record)),
     errors.length > 0 && card(t("wrong"), errorsView(errors)),
-    rows.length > 0 && card(t("extracted"), table([t("field"), t("value"), t("source")], rows)),
+    rows.length > 0 && card(t("extracted"), h("div.found", null, table([t("field"), t("value"), t("source")], rows))),
     questionView(record),
     attemptsView(record),
   ];
