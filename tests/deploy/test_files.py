@@ -102,7 +102,7 @@ def test_the_build_context_holds_what_the_image_is_built_from():
         *project["project"].get("license-files", ()),
     }
     allowed = set(re.findall("^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))
-    assert {*needed, *wheel["packages"], *wheel["force-include"]} <= allowed
+    assert {Path(name).parts[0] for name in (*needed, *wheel["packages"], *wheel["force-include"])} <= allowed
     for reader in (ROOT / "pipeline/readers").iterdir():
         load_task(reader.name)
 
