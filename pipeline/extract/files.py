@@ -18,6 +18,7 @@ from pipeline.tables import Row, read_table
 _COLUMNS = {"text": ("message", "message text", "body", "মেসেজ", "বার্তা"), "id": ("message id",), "meta": ()}
 # One object over many lines, as a saved webhook body is.
 _OPENS_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{[ \t]*[\r\n]")
+_OPENS_AS_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
 _NOT_TEXT = {(b"\xff\xfe", b"\xfe\xff"): "UTF-16", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a spreadsheet or an archive"}
 
 
@@ -39,6 +40,8 @@ def read_messages(path: Path | None) -> Iterator[Message]:
                     yield _from_row(row, make_uid(digest, row.line), _source(path.name, row.line))
             elif path.suffix.lower() == ".json" and _OPENS_INDENTED.match(file.peek()):
                 yield decode(Original(file.read()), make_uid(digest, 1), _source(path.name, 1))
+            elif path.suffix.lower() == ".json" and _OPENS_AS_ARRAY.match(file.peek()):
+                yield from _read_array(file, path.name, digest)
             else:
                 yield from _read_lines(file, path.name, digest)
     except OSError as error:
@@ -66,6 +69,17 @@ def _read_lines(file: BinaryIO, name: str, digest: bytes) -> Iterator[Message]:
         if only_json and not message.error and message.text.encode() == value:
             message = refuse(message, "bad_input", "the line is no JSON object")
         yield message
+
+
+def _read_array(file: BinaryIO, name: str, digest: bytes) -> Iterator[Message]:
+    """An entry's number stands for its line."""
+    try:
+        entries = orjson.loads(file.read().decode("utf-8-sig"))
+        values = [orjson.dumps(entry if isinstance(entry, dict) else {"text": entry}) for entry in entries]
+    except (ValueError, TypeError) as error:
+        raise FordoError(f"{name}: is no JSON array in UTF-8: {error}") from None
+    for number, value in enumerate(values, 1):
+        yield decode(Original(value), make_uid(digest, number), _source(name, number))
 
 
 def _refuse_other_formats(name: str, first_line: bytes) -> None:

@@ -23,6 +23,7 @@ def read(folder, name, content):
         ("a.txt", "\ufeffশাড়ি, ২টা\r\n\r\n  \r\nmug\u2028cup"),
         ("a.txt", "শাড়ি, ২টা\rmug\u2028cup\r"),
         ("a.jsonl", '\ufeff{"text": "শাড়ি, ২টা"}\r\n\n{"text": "mug\u2028cup"}'),
+        ("a.json", '\ufeff[\r\n  {"text": "শাড়ি, ২টা"},\r\n  "mug\u2028cup"\r\n]'),
         ("a.csv", 'id,text\n1,"শাড়ি, ২টা"\n2,mug\u2028cup\n'),
         ("A.CSV", "\ufeffOrders of May;\r\n;\r\nID; Message \r\n1;শাড়ি, ২টা\r\n;\r\n2;mug\u2028cup\r\n"),
         ("a.csv", "Text\nশাড়ি, ২টা\nmug\u2028cup\n"),
@@ -47,10 +48,11 @@ def test_a_row_keeps_its_id_meta_and_line(tmp_path):
         ("a.txt", b"caf\xe9\nfine\n", "not UTF-8"),
         ("a.jsonl", '[1]\n{"text": "fine"}', "no JSON object"),
         ("a.csv", "id,text\n1,orna 2 ta, Feni\n2,fine", "more cells than the header"),
+        ("a.json", '[null, "fine"]', "no string `text`"),
         ("a.csv", "id,text\n1,\n2,fine", "empty"),
         ("a.csv", f"id,text\n1,{'a' * 200_000}\n2,fine", "the limit is 8000"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_line_costs_only_itself(tmp_path, name, content, cause):
     bad, fine = read(tmp_path, name, content)
@@ -62,6 +64,11 @@ def test_a_bad_line_costs_only_itself(tmp_path, name, content, cause):
 def test_another_format_is_named(tmp_path, content, cause):
     with pytest.raises(FordoError, match=cause):
         read(tmp_path, "a.txt", content)
+
+
+def test_a_broken_array_is_refused_with_its_place(tmp_path):
+    with pytest.raises(FordoError, match=r"is no JSON array.*line 2"):
+        read(tmp_path, "a.json", '["mug",\n cup]')
 
 
 def test_a_uid_follows_the_files_content_and_the_line(tmp_path):
