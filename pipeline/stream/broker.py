@@ -17,7 +17,7 @@ from pipeline.stream.jars import kafka_jars
 
 HOST = "127.0.0.1"
 _CLUSTER_ID = "Zm9yZG8tbG9jYWwta2Fmaw"
-_START_SECONDS = 180
+_START_SECONDS = 600
 _READY = "Kafka Server started"
 _JAVA_OPTIONS = (
     "-Xms128m",
@@ -120,8 +120,10 @@ class Broker:
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
         while _READY not in self.log.read_text(errors="replace"):
-            if self.process is None or self.process.poll() is not None or time.monotonic() > deadline:
+            if self.process is None or self.process.poll() is not None:
                 raise self.failure("did not start")
+            if time.monotonic() > deadline:
+                raise self.failure(f"did not start in {_START_SECONDS} s")
             time.sleep(0.1)
 
     def wait_for_exit(self) -> None:

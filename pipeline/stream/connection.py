@@ -112,6 +112,8 @@ def describe(error: BaseException) -> str:
         error = error.exceptions[0]
     if isinstance(error, TimeoutError):
         return "no answer in time"
+    if isinstance(error, errors.KafkaConnectionError):
+        return "no connection to a broker"
     return " ".join(str(error).split()) or type(error).__name__
 
 

@@ -31,6 +31,7 @@ class Source(ConsumerRebalanceListener):  # type: ignore[misc]
         self._tasks: list[asyncio.Task[None]] = []
         self._joined = False
         self._stopping = False
+        self._last_cause = ""
         self._consumer: AIOKafkaConsumer
 
     @property
@@ -47,7 +48,9 @@ class Source(ConsumerRebalanceListener):  # type: ignore[misc]
             except errors.InvalidSessionTimeoutError:
                 raise FordoError("setting session_timeout: it is outside the range that the brokers allow") from None
             except KAFKA_FAILURES as error:
-                log.warning("waiting for Kafka: %s", describe(error))
+                if (cause := describe(error)) != self._last_cause:
+                    log.warning("waiting for Kafka: %s", cause)
+                self._last_cause = cause
             await asyncio.sleep(1)
 
     async def stop(self) -> None:
@@ -65,7 +68,7 @@ class Source(ConsumerRebalanceListener):  # type: ignore[misc]
         for partition in sorted(assigned):
             self.lanes[partition] = Lane(partition, self._consumer, self._connection, self._settings, self._metrics)
         self._tasks = [asyncio.create_task(lane.run()) for lane in self.lanes.values()]
-        self._joined = True
+        self._joined, self._last_cause = True, ""
         self._metrics.count_rebalance(self.lanes)
         log.info("reading %s", ", ".join(f"{topic}-{number}" for topic, number in self.lanes) or "nothing, as a spare")
 

@@ -29,6 +29,13 @@ def peak_megabytes(worker):
     return sum(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses) / 1024
 
 
+def cpu_seconds(worker):
+    """Of the commands that have ended, the worker and its model: unlike the clock, it holds on a busy machine."""
+    process, own = psutil.Process(worker.process.pid), psutil.Process().cpu_times()
+    running = sum(sum(each.cpu_times()[:2]) for each in (process, *process.children()))
+    return running + own.children_user + own.children_system
+
+
 def backlog_and_replay(shop, count):
     shop.create_topic(shop.input)
     records = [{"key": str(number), "value": message(str(number), NO_DISTRICT)} for number in range(count)]
@@ -37,10 +44,11 @@ def backlog_and_replay(shop, count):
     eventually(lambda: worker.metric("fordo_messages_total") == count, _LONG_PATIENCE)
     print(f"a backlog of {count}: {peak_megabytes(worker):.0f} MB at the peak", flush=True)
     for command in ("dlq", "replay"):
-        started = time.monotonic()
+        started, spent = time.monotonic(), cpu_seconds(worker)
         printed, errors = shop.start_command(command).communicate()
         assert str(count) in printed, errors
-        print(f"fordo {command}, {count} letters: {time.monotonic() - started:.1f} s", flush=True)
+        cost = f"{time.monotonic() - started:.1f} s, {cpu_seconds(worker) - spent:.1f} s of CPU"
+        print(f"fordo {command}, {count} letters: {cost}", flush=True)
 
 
 def awkward_messages(shop):
