@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test chaos lint train bench
+.PHONY: install demo test chaos lint train train-flat bench
 
 install: .venv/installed
 
@@ -34,3 +34,9 @@ bench: install
 train: install
 	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
 		$(BIN)/python -m pipeline.learn.orders data/orders pipeline/readers/order
+
+# These examples are harder than most real messages, so the precision that is asked for on them is modest.
+train-flat: install
+	$(BIN)/fordo train --task complaint data/complaint/train.jsonl --precision 0.8 -o pipeline/readers/complaint --overwrite
+	$(BIN)/fordo train --task ticket data/ticket/train.jsonl --precision 0.9 -o pipeline/readers/ticket --overwrite
+	$(BIN)/fordo train --task review data/review/train.jsonl --precision 0.7 -o pipeline/readers/review --overwrite

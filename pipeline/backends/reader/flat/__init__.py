@@ -17,7 +17,7 @@ from pipeline.backends.reader.flat.slots import Odds, Slot, slots_of, takes_conf
 from pipeline.backends.reader.flat.votes import PLACES, load_votes
 from pipeline.backends.reader.weights import Array
 from pipeline.errors import FordoError
-from pipeline.pointers import join
+from pipeline.pointers import join, split
 from pipeline.records import Error, Evidence
 from pipeline.rules.draft import Draft
 from pipeline.tasks import Task
@@ -38,7 +38,7 @@ class FlatReader:
                 f"reader {folder} has not learnt {fields} as the task {task.id.name} has it; "
                 "teach it with `fordo train`, or choose another backend"
             )
-        self._slots = slots_of(task)
+        self._slots = _slots(self.card, task)
         self._votes = load_votes(folder, self.card)
         self._sense = Sense(self.card)
         self._min_confidence = self.card.min_confidence if min_confidence is None else min_confidence
@@ -75,7 +75,13 @@ class FlatReader:
 
 def unlearnt(card: Card, task: Task) -> str:
     """The names of the task's fields that the reader cannot fill."""
-    return ", ".join(f"`{slot.name}`" for slot in slots_of(task) if not _has_learnt(card, slot))
+    return ", ".join(f"`{slot.name}`" for slot in _slots(card, task) if not _has_learnt(card, slot))
+
+
+def _slots(card: Card, task: Task) -> list[Slot]:
+    """A field that was added to the task after training is left to its default, if it has one."""
+    known = {split(pointer)[0] for pointer in (*card.roles, *card.labels) if split(pointer)}
+    return slots_of(task, {name for name, field in task.root.properties.items() if "default" in field.schema} - known)
 
 
 def _has_learnt(card: Card, slot: Slot) -> bool:

@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from pipeline.backends.reader.features import describe
 from pipeline.text import Word
@@ -15,13 +16,19 @@ from pipeline.text.sounds import sound_key
 
 _STEM_LENGTH = 4
 _REACH = 4
+# How many words a negation reaches: those after it in English ("t" ends "don't"), and those before it in Bangla.
+_NEGATIONS = dict.fromkeys(("not", "no", "never", "neither", "nor", "without", "dont", "t"), range(1, 8))
+_NEGATIONS |= dict.fromkeys(("না", "নয\u09bc", "নেই", "নাই", "na", "noy", "nei", "nai"), range(-1, -5, -1))
+_BREAKS = {*",.;:!?।\n", "but", "just", "only", "কিন্তু", "শুধু", "kintu", "sudhu"}
 
 
 def message_cues(words: Sequence[Word]) -> list[int]:
     keys = [_key(word) for word in words]
     stems = ["^", *(key[:_STEM_LENGTH] for key in keys), "$"]
     pairs = (f"{first} {gap} {second}" for gap in (1, 2) for first, second in zip(stems, stems[gap:], strict=False))
-    return sorted({_hash(""), *map(_hash, pairs), *(cue for key in keys for cue in _runs(key, 0))})
+    denied = _denied([word.text for word in words])
+    runs = (cue for at, key in enumerate(keys) for cue in (*_runs(key, 0), *_runs(key, -1 if at in denied else 1)))
+    return sorted({_hash(""), *map(_hash, pairs), *runs})
 
 
 def word_cues(words: Sequence[Word]) -> list[list[int]]:
@@ -39,6 +46,13 @@ def word_cues(words: Sequence[Word]) -> list[list[int]]:
     return each
 
 
+def _denied(texts: Sequence[str]) -> set[int]:
+    """The words that a negation in their clause covers: "refund chai na" holds the words of "refund chai"."""
+    open_to = {at for at, text in enumerate(texts) if text not in _BREAKS}
+    reaches = ([at + step for step in _NEGATIONS.get(text, ())] for at, text in enumerate(texts))
+    return {at for reach in reaches for at in takewhile(open_to.__contains__, reach)}
+
+
 def _key(word: Word) -> str:
     """All figures sound alike, but the unit after one is kept."""
     text = describe(word)[0]
@@ -50,11 +64,12 @@ def _shape(word: Word) -> str:
 
 
 @lru_cache(maxsize=100_000)
-def _runs(key: str, gap: int) -> tuple[int, ...]:
+def _runs(key: str, tag: int) -> tuple[int, ...]:
+    """Under another tag the same runs are other cues: a neighbour's, or those of a word that is denied or not."""
     marked = f"<{key}>"
-    lengths = (3,) if gap else (3, 4, 5)
+    lengths = (3,) if tag else (3, 4, 5)
     runs = (marked[at : at + length] for length in lengths for at in range(len(marked) - length + 1))
-    return tuple(_hash(f"{gap} {run}") for run in (marked, "[" + re.sub("[aeiu]", "", key), *runs))
+    return tuple(_hash(f"{tag} {run}") for run in (marked, "[" + re.sub("[aeiu]", "", key), *runs))
 
 
 def _hash(cue: str) -> int:

@@ -1,7 +1,7 @@
 """The kinds of field that a flat reader fills, and how each gets its value from the votes."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
@@ -193,9 +193,10 @@ class Gist(Quote):
     may_be_none = False
 
 
-def slots_of(task: Task) -> list[Slot]:
+def slots_of(task: Task, without: Collection[str] = ()) -> list[Slot]:
     """One for each field, but for one that takes the reader's confidence."""
-    kinds = {name: _kind(field) for name, field in task.root.properties.items() if not takes_confidence(field)}
+    fields = {name: field for name, field in task.root.properties.items() if name not in without}
+    kinds = {name: _kind(field) for name, field in fields.items() if not takes_confidence(field)}
     if refused := [name for name, kind in kinds.items() if kind is None]:
         raise FordoError(
             f"task {task.id.name}: a reader cannot learn {', '.join(f'`{name}`' for name in refused)}; "

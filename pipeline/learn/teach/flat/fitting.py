@@ -15,7 +15,7 @@ from pipeline.learn.teach.flat.lessons import FlatLesson
 from pipeline.learn.teach.flat.regression import Cues, Loss, Vectors, added, regress
 
 _LABEL_CUE_FREEDOM, _LABEL_VECTOR_FREEDOM = 3.0, 2.0
-_PIECE_CUE_FREEDOM, _PIECE_VECTOR_FREEDOM = 5.0, 2.0
+_PIECE_CUE_FREEDOM, _PIECE_VECTOR_FREEDOM = 8.0, 2.5
 _VECTOR_SAY = 0.7
 _SMOOTHING = 0.5
 
