@@ -1,5 +1,6 @@
 """`python -m tests.console.speed` times the list with 50,000 dead letters, in Chromium."""
 
+import contextlib
 import os
 import statistics
 import tempfile
@@ -26,6 +27,15 @@ def seconds(work, *arguments):
     return time.perf_counter() - started
 
 
+def cpu_seconds():
+    """Of the browser, the console and the broker together. Other work on the machine hardly changes it."""
+    total = 0
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(child.cpu_times()[:4])
+    return total
+
+
 def measure(shop, browser):
     started = time.perf_counter()
     with command_console(shop) as console, browser.new_context(**DESKTOP) as context:
@@ -34,12 +44,13 @@ def measure(shop, browser):
         page = context.new_page()
 
         def open_list():
+            before = cpu_seconds()
             page.goto(console.url, wait_until="commit")
-            return page.evaluate(SECONDS_UNTIL_LISTED)
+            return page.evaluate(SECONDS_UNTIL_LISTED), cpu_seconds() - before
 
-        times = [(seconds(console.api, "letters"), open_list()) for _ in range(10)]
+        times = [(seconds(console.api, "letters"), *open_list()) for _ in range(10)]
         page.get_by_text(f"50 of {LETTERS:,}").wait_for()
-        names = "the list's request", "the page with its list"
+        names = "the list's request", "the page with its list", "that page's CPU time"
         for name, each in zip(names, zip(*times, strict=True), strict=True):
             print(f"{name}: median {statistics.median(each):.2f} s, slowest {max(each):.2f} s")
         first = seconds(eventually, lambda: console.api("overview?period=week")["complete"])
@@ -57,6 +68,7 @@ def main():
         worker = shop.start_worker()
         shop.publish(*(message(f"m-{number}", NO_DISTRICT) for number in range(LETTERS)))
         eventually(lambda: worker.metric("fordo_messages_total") == LETTERS, patience=3600)
+        worker.stop()
         with chromium() as browser:
             measure(shop, browser)
 
