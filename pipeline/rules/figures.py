@@ -44,11 +44,22 @@ def settle_payment(reading: Reading) -> bool | None:
     payment = reading.labels.get("payment", "")
     if payment in _UNSETTLED:
         raise UnsettledError(*_UNSETTLED[payment])
-    if payment == "paid" and reading.marked("advance") and not reading.marked("rest"):
+    if payment == "paid" and _may_be_part_paid(reading):
         raise UnsettledError("unsure", "the message seems to speak of a part advance, and of payment in full")
     if payment in ("cod", "paid"):
         return payment == "cod"
     return True if reading.marked("advance", "rest") else None
+
+
+def _may_be_part_paid(reading: Reading) -> bool:
+    """An advance is the whole only if it is called so, or if a price and no delivery charge stands with it."""
+    if reading.marked("advance"):
+        return not reading.marked("rest")
+    words = {word.text for word in reading.findings.words}
+    if not words & WORDS["advance"] or words & WORDS["full"]:
+        return False
+    is_priced = reading.marked(*PRICE_ROLES, "subtotal", "total")
+    return not is_priced or bool({"charge", "চার্জ"} & words and not words & WORDS["including"])
 
 
 def _has_delivery_on_top(reading: Reading, total: Mark) -> bool:

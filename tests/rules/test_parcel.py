@@ -64,3 +64,13 @@ def test_faults(body, labels, code):
 def test_stray_words_are_put_right():
     data = settle("{n Rumi apa}⏎{a Munshi} bari, {a Feni}⏎{i kabli} {v size} {v L}").data
     assert (data["name"], data["address"], data["items"][0]["variant"]) == ("Rumi", "Munshi bari, Feni", ["size L"])
+
+
+@pytest.mark.parametrize(
+    ("payment", "collect"),
+    [("advance disi", None), ("{p 900}, delivery charge advance disi", None), ("full advance disi", 0)],
+)
+def test_an_advance_of_no_stated_size_is_not_taken_for_the_whole(payment, collect):
+    draft = settle_parcel(parse(f"order paid | {{i mug}} {{a Feni}} {{ph 01700000123}} {payment}").reading())
+    assert draft.data.get("collect_taka") == collect
+    assert [error.code for error in draft.errors] == ([] if collect == 0 else ["unsure"])
