@@ -70,7 +70,7 @@ def train_reader(task: Task, files: Sequence[Path], output: Path, options: Optio
             card, note = _calibrated(_named(new, task), outcomes, options.precision, before)
             card.save(new)
             trials = {
-                name: compare(try_reader(new, task, course, each), old and try_reader(old, task, course, each))
+                name: compare(try_reader(new, task, course, each), try_reader(old, task, course, each) if old else None)
                 for name, each in examples.items()
             }
             counts = {"taught": len(taught), "rehearsed": len(rehearsed), "left_out": left_out}

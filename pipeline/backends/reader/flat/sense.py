@@ -52,7 +52,7 @@ class Sense:
         pieces, sizes = [piece for word in words for piece in word], [*map(len, words)]
         rows = np.concatenate([self._run(pieces[at : at + _WINDOW]) for at in range(0, len(pieces), _WINDOW)])
         summed = np.add.reduceat(rows, [0, *accumulate(sizes[:-1])])
-        return Vectors(summed / np.array(sizes, np.float32)[:, None], len(pieces))
+        return Vectors(np.divide(summed, np.array(sizes)[:, None], dtype=np.float32), len(pieces))
 
     def _run(self, pieces: list[int]) -> Array:
         window = self._pieces[[START, *pieces, _END]] + self._positions[: len(pieces) + 2]

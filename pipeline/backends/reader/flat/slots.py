@@ -231,8 +231,8 @@ def _kind(field: Field) -> type[Slot] | None:
     return Found if types and types <= {"integer", "number"} and field.evidence == "model" else None
 
 
-def _served_as(field: Field) -> Any:
-    return field.schema.get("x-fordo", {}).get("reader")
+def _served_as(field: Field) -> str:
+    return str(field.schema.get("x-fordo", {}).get("reader"))
 
 
 def _softmax(logits: Array) -> Array:

@@ -32,8 +32,7 @@ class Table(NamedTuple):
         cues, sizes = np.fromiter(chain.from_iterable(bags), np.uint32), [*map(len, bags)]
         rows = np.searchsorted(self.cues, cues).clip(max=len(self.cues) - 1)
         sums = np.add.reduceat(self.of_cues[rows] * (self.cues[rows] == cues)[:, None], [0, *accumulate(sizes[:-1])])
-        logits: Array = sums / np.sqrt(np.array(sizes, np.float32))[:, None]
-        return logits
+        return (sums / np.sqrt(np.array(sizes, np.float32))[:, None]).astype(np.float32, copy=False)
 
     def count_vectors(self, vectors: Array) -> Array:
         logits: Array = vectors @ self.of_vector[:-1] + self.of_vector[-1]

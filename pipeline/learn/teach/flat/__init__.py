@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -84,15 +85,11 @@ class FlatCourse:
         lessons += [varier.vary(syllabus.draw(rng), rng) for _ in range(wanted - given)]
         read = Sense(card).read(lesson.findings.words for lesson in lessons)
         vectors = [each.words for each in with_progress(read, wanted, "Reading examples and their variations")]
-        material, old = (
-            Material(lessons, vectors, wanted / given, steps or _STEPS),
-            self._carried(card, vectors[0].shape[1]),
-        )
-        fits = (
-            lambda: fit_labels(self._slots, material, old.labels),
-            lambda: fit_pieces(self._pieces, material, old.pieces),
-        )
-        save_votes(into, Votes(*(fit() for fit in with_progress(fits, len(fits), "Fitting labels and pieces"))))
+        material = Material(lessons, vectors, wanted / given, steps or _STEPS)
+        old = self._carried(card, vectors[0].shape[1])
+        print("Fitting the votes.", file=sys.stderr, flush=True)
+        new = Votes(fit_labels(self._slots, material, old.labels), fit_pieces(self._pieces, material, old.pieces))
+        save_votes(into, new)
         card.save(into)
 
     def wrong_fields(self, example: Example, data: Json) -> list[str]:

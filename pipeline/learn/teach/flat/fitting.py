@@ -41,14 +41,15 @@ def fit_labels(slots: Sequence[Slot], material: Material, old: Table) -> Table:
 
     def loss(logits: Tensor) -> Tensor:
         return (
-            -(torch.cat([part.log_softmax(dim=1) for part in logits.split(widths, dim=1)], 1) * wanted).sum() / copies
+            -(torch.cat([part.log_softmax(dim=1) for part in torch.split(logits, widths, dim=1)], 1) * wanted).sum()
+            / copies
         )
 
     bags, means = [message_cues(each.findings.words) for each in lessons], np.stack([v.mean(axis=0) for v in vectors])
     cues, centred = Cues(bags), Vectors(means)
     # A cue that leans further to some value of a label may move more freely, as in NB-SVM.
     counts = cues.turned_times(wanted * cues.sizes[:, None] ** 0.5) / copies + _SMOOTHING
-    rates = (counts / counts.sum(dim=0)).log().split(widths, dim=1)
+    rates = torch.split((counts / counts.sum(dim=0)).log(), widths, dim=1)
     leaning = torch.cat([(part.amax(1, True) - part.amin(1, True)).expand_as(part) for part in rates], dim=1)
     freedom = _LABEL_CUE_FREEDOM * (0.5 + leaning)
     [of_cues] = regress([(cues, freedom)], torch.from_numpy(old.count_cues(bags)), loss, steps)
@@ -64,7 +65,7 @@ def fit_pieces(slots: Sequence[Piece], material: Material, old: Table) -> Table:
     losses = [_piece_loss(slot, lessons) for slot in slots]
 
     def loss(logits: Tensor) -> Tensor:
-        parts = zip(losses, logits.split(len(PLACES), dim=1), strict=True)
+        parts = zip(losses, torch.split(logits, len(PLACES), dim=1), strict=True)
         return torch.stack([of_slot(part) for of_slot, part in parts]).sum().float() / copies
 
     bags, rows = [bag for each in lessons for bag in word_cues(each.findings.words)], np.concatenate(vectors)

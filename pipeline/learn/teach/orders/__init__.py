@@ -124,10 +124,10 @@ class OrderCourse:
 def _stated(data: Json, example: Example) -> Json:
     """The data as the message alone gives it: what a default or the catalogue filled in is null."""
     stated = {name: None if example.is_filled_in(name) else value for name, value in data.items()}
-    if stated.get("items"):
+    if items := stated.get("items"):
         stated["items"] = [
             item | {"quantity": None} if example.is_filled_in("items", at, "quantity") else item
-            for at, item in enumerate(stated["items"])
+            for at, item in enumerate(items)
         ]
     return stated
 
