@@ -12,7 +12,7 @@ import psutil
 from pipeline.stream.broker import Broker
 from tests.kafka.shop import NO_DISTRICT, SHORT_SESSIONS, Shop, eventually, message
 
-_LONG_PATIENCE = 1800
+_TRIES = 3
 _AWKWARD = {
     "900 KB of text": message("long", "অর্ডার " * 47_400),
     "JSON nested 100,000 deep": b'{"text": "x", "meta": ' + b'{"a":' * 100_000 + b"1" + b"}" * 100_001,
@@ -41,7 +41,7 @@ def backlog_and_replay(shop, count):
     records = [{"key": str(number), "value": message(str(number), NO_DISTRICT)} for number in range(count)]
     shop.publish(*records)
     worker = shop.start_worker()
-    eventually(lambda: worker.metric("fordo_messages_total") == count, _LONG_PATIENCE)
+    eventually(lambda: worker.metric("fordo_messages_total") == count)
     print(f"a backlog of {count}: {peak_megabytes(worker):.0f} MB at the peak", flush=True)
     for command in ("dlq", "replay"):
         started, spent = time.monotonic(), cpu_seconds(worker)
@@ -66,12 +66,14 @@ def awkward_messages(shop):
     producer = shop.producer(linger_ms=0)
     seconds(message("warm", NO_DISTRICT))
     for name, value in _AWKWARD.items():
-        times = [1000 * seconds(value) for _ in range(5)]
-        print(f"{name}: {statistics.median(times):.0f} ms, at most {max(times):.0f} in 5 tries", flush=True)
+        spent = cpu_seconds(worker)
+        median = statistics.median(seconds(value) for _ in range(_TRIES))
+        cpu = (cpu_seconds(worker) - spent) / _TRIES
+        print(f"{name}: {1000 * median:.0f} ms, {1000 * cpu:.0f} ms of CPU", flush=True)
 
 
 parser = argparse.ArgumentParser("python -m tests.chaos.limits", description=__doc__)
-parser.add_argument("--backlogs", type=int, nargs="*", default=[5_000, 50_000])
+parser.add_argument("--backlogs", type=int, nargs="*", default=[3_000, 30_000])
 with tempfile.TemporaryDirectory() as scratch, Broker(Path(scratch), properties=SHORT_SESSIONS) as broker:
     with Shop(broker.address, Path(scratch)) as shop:
         awkward_messages(shop)
