@@ -58,7 +58,7 @@ def _forms(field: Field, task: Task, findings: Findings | None) -> list[Json]:
 
 def _array(field: Field, items: Field, task: Task, findings: Findings | None) -> Json:
     forms = _forms(items, task, findings) + ([NULL] if items.nullable else [])
-    bounds = {key: field.schema[key] for key in ("minItems", "maxItems") if key in field.schema}
+    bounds: Json = {key: field.schema[key] for key in ("minItems", "maxItems") if key in field.schema}
     if not forms:
         return {"type": "array", "items": NULL, "maxItems": 0}
     if field.schema.get("uniqueItems") and "enum" in items.schema:

@@ -65,7 +65,8 @@ def make_grammar(schema: Json, pieces: list[list[str]] | None = None) -> str:
 def message_pieces(findings: Findings, with_phones: bool) -> list[list[str]]:
     """The message as words and the gaps between them, broken at each phone that must stay out of the answer."""
     cuts = sorted({offset for word in findings.words for offset in (word.start, word.end)})
-    groups = itertools.groupby(itertools.pairwise(cuts), lambda at: with_phones or not touches_phone(*at, findings))
+    spans = itertools.pairwise(cuts)
+    groups = itertools.groupby(spans, lambda at: with_phones or not touches_phone(at[0], at[1], findings))
     pieces = [[findings.text[start:end] for start, end in chunks] for is_kept, chunks in groups if is_kept]
     return [chunks for chunks in pieces if any(re.match(r"[^\W_]", chunk) for chunk in chunks)]
 

@@ -22,7 +22,8 @@ class Model:
             transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         device, dtype = _best_device()
         try:
-            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self.tokenizer = tokenizer
             network: Any = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype, trust_remote_code=False)
             self.network: transformers.PreTrainedModel = network.to(device).eval()
             ends = network.generation_config.eos_token_id

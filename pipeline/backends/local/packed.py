@@ -31,7 +31,8 @@ class PackedRunner:
     def for_model(cls, model: PreTrainedModel) -> "PackedRunner | None":
         """None for a model that mixes tokens by anything but plain attention."""
         layers = set(getattr(model.config.get_text_config(), "layer_types", None) or ())
-        if not model.is_backend_compatible() or model._is_stateful or layers - {"full_attention", "sliding_attention"}:
+        is_compatible = model.is_backend_compatible()  # type: ignore[no-untyped-call]
+        if not is_compatible or model._is_stateful or layers - {"full_attention", "sliding_attention"}:
             return None
         own, runner = model.config._attn_implementation, cls(model)
         model.set_attn_implementation(_NAME)
@@ -61,7 +62,7 @@ class PackedRunner:
             at = self._lengths.get(row, len(self._prefix))
             self._lengths[row] = at + len(own)
             flat += [(token, row, at + index, index == len(own) - 1) for index, token in enumerate(own)]
-        passes = torch.tensor(flat, device=self._model.device).split(_TOKENS_A_PASS)
+        passes = torch.split(torch.tensor(flat, device=self._model.device), _TOKENS_A_PASS)
         return torch.cat([self._forward(*columns.T) for columns in passes])
 
     def _keep(self, slots: int) -> None:
