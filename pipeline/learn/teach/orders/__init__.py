@@ -34,7 +34,7 @@ from pipeline.text import Findings, find, normalise
 _QUOTED = {"product": ("item",), "name": ("name",), "address": ("address", "elsewhere")}
 # Below this chance of any word on payment, the clerk knew it from a call.
 _LEAST_HINT = 0.02
-_RATE = 6e-5
+_RATE = 1.5e-4
 _LEAST_STEPS, _MAX_STEPS = 100, 3000
 _WEIGHT_STEP = 0.25
 
