@@ -88,11 +88,19 @@ def _is_understood(reading: Reading, count: Mark) -> bool:
 def _products(reading: Reading) -> list[Mark]:
     """A product that is named again, with no count of its own, is the same one."""
     products: dict[tuple[str, ...], list[Mark]] = {}
-    for mark in reading.marked("item"):
-        products.setdefault(tuple(word.text for word in reading.words(mark)), []).append(mark)
+    for marked in reading.marked("item"):
+        if (mark := _without_small_words(reading, marked)) and not _is_label(reading, mark):
+            products.setdefault(tuple(word.text for word in reading.words(mark)), []).append(mark)
     recounted = len(_without_articles(reading, _counts(reading))) > len(products)
     marks = [mark for same in products.values() for mark in (same if recounted else same[:1])]
     return sorted(marks, key=lambda mark: mark.start)
+
+
+def _without_small_words(reading: Reading, product: Mark) -> Mark | None:
+    """No product begins or ends with "and", "to" or "apu"."""
+    words = enumerate(reading.words(product), product.start)
+    own = [at for at, word in words if word.text not in WORDS["never_an_edge"]]
+    return product._replace(start=own[0], end=own[-1] + 1) if own else None
 
 
 def _variants(reading: Reading) -> list[Mark]:
@@ -112,7 +120,7 @@ def _is_label(reading: Reading, variant: Mark) -> bool:
 def _counts(reading: Reading) -> list[Mark]:
     """A unit word that stands alone beside a count is a part of that count."""
     counts = reading.marked("count")
-    numbered = [count for count in counts if reading.numbers(count)]
+    numbered = {count for count in counts if reading.numbers(count)}
     beside = {edge for count in numbered for edge in (count.start, count.end)}
     return [count for count in counts if count in numbered or not {count.start, count.end} & beside]
 

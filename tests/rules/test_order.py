@@ -101,3 +101,8 @@ def test_an_unmentioned_field_is_absent_and_has_no_error():
 def test_a_computed_price_shows_its_spans():
     evidence = settle("{i mug} {q 3 ta} {u 200} kore").evidence["/price_taka"]
     assert (evidence.origin, [span.text for span in evidence.spans]) == ("derived", ["3 ta", "200"])
+
+
+@pytest.mark.parametrize(("marked", "product"), [("apu tea and mug to", "tea and mug"), ("মগ আর", "মগ"), ("আপা", None)])
+def test_a_product_neither_begins_nor_ends_with_a_small_word(marked, product):
+    assert settle(f"{{i {marked}}} {{q 2 ta}}").data.get("product") == product

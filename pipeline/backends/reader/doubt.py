@@ -22,7 +22,9 @@ from pipeline.text import Findings
 Settle = Callable[[Reading], Draft]
 
 _LEAST_CHANCE = 0.01
+# These bound the time of one message. A rival that is not tried counts against the draft in full.
 _MAX_TRIED = 16
+_MAX_WORDS_SETTLED = 4000
 _SURE_VERDICT = 0.5
 
 
@@ -58,9 +60,10 @@ def judge(findings: Findings, scores: Scores, card: Card, settle: Settle) -> Jud
 
     draft = read(_Rival(1))
     rivals = sorted(_rivals(scores, card, roles, labels), key=lambda rival: -rival.chance)
-    confidence = math.prod(1 - rival.chance for rival in rivals[_MAX_TRIED:])
-    reason, fields = 1.0, dict[str | None, float]({None: confidence} if rivals[_MAX_TRIED:] else {})
-    for rival in rivals[:_MAX_TRIED]:
+    tried = min(_MAX_TRIED, _MAX_WORDS_SETTLED // (len(roles) + 1))
+    confidence = math.prod(1 - rival.chance for rival in rivals[tried:])
+    reason, fields = 1.0, dict[str | None, float]({None: confidence} if rivals[tried:] else {})
+    for rival in rivals[:tried]:
         other = read(rival)
         changes = _changes(draft, other)
         confidence *= 1 - rival.chance * max(changes.values(), default=0)
