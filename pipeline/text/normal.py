@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,7 +14,7 @@ _LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 
 @dataclass(frozen=True, slots=True)
 class Normalised:
-    """`text` is lower-case NFC with ASCII digits, no invisible characters, and spaces for emoji."""
+    """`text` is lower-case NFC with ASCII digits and nothing invisible. A run of spaces and emoji is one space."""
 
     original: str
     text: str
@@ -28,7 +28,7 @@ class Normalised:
 
 
 def normalise(original: str) -> Normalised:
-    folded = [*map(_fold, original)]
+    folded = [*_with_single_spaces(map(_fold, original))]
     text = "".join(folded)
     if len(text) == len(original) and all(folded) and unicodedata.is_normalized("NFC", text):
         return Normalised(original, text, range(len(text)), range(1, len(text) + 1))
@@ -41,6 +41,13 @@ def normalise(original: str) -> Normalised:
         starts += [cluster.start()] * len(piece)
         ends += [cluster.end()] * len(piece)
     return Normalised(original, "".join(pieces), starts, ends)
+
+
+def _with_single_spaces(folded: Iterable[str]) -> Iterator[str]:
+    last = ""
+    for piece in folded:
+        yield "" if piece == last == " " else piece
+        last = piece or last
 
 
 @lru_cache(maxsize=8192)

@@ -16,6 +16,7 @@ from pipeline.rules.parcel import settle_parcel
 from pipeline.settings import Settings
 from pipeline.tasks import Task
 from pipeline.text import Findings
+from pipeline.text.greetings import without_greeting
 
 RULES: dict[str | None, Settle] = {"order": settle_order, "parcel": settle_parcel}
 
@@ -39,6 +40,7 @@ class Reader:
         self, messages: Sequence[Findings], completions: Sequence[Callable[[Draft], Draft] | None] = ()
     ) -> list[tuple[Judgement, int]]:
         """Each message's judgement, and the tokens that it took."""
+        messages = [without_greeting(findings) for findings in messages]
         scored = zip_longest(messages, self._encoder.score([findings.words for findings in messages]), completions)
         return [(judge(text, scores, self.card, self._then(last)), scores.tokens) for text, scores, last in scored]
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from pipeline.records import Json
+from pipeline.text import normalise
 from pipeline.text.lexicon import WORDS
 
 
@@ -43,4 +44,5 @@ def _item_harm(item: Json, meant: Json) -> float:
 
 
 def _words(*pieces: str) -> set[str]:
-    return {word.strip(",:-()") for piece in pieces for word in piece.lower().split()} - WORDS["variant_label"] - {""}
+    words = normalise(" ".join(pieces)).text.split()
+    return {word.strip(",:-()") for word in words} - WORDS["variant_label"] - {""}
