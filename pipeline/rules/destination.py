@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from pipeline.records import Evidence
 from pipeline.rules.reading import Mark, Reading, UnsettledError
-from pipeline.text import Place
+from pipeline.text import Place, Word
 from pipeline.text.gazetteer import DIVISION_OF
 from pipeline.text.lexicon import WORDS
 
@@ -37,10 +38,16 @@ def settle_district(reading: Reading) -> tuple[str, Evidence] | None:
     options = [_districts(group) for group in groups]
     # "Mirpur ... Kushtia" in two pieces is one address; "Dhaka ... Sylhet" is two.
     districts = options[0] if len(groups) == 1 else _shared(places) or set().union(*options)
+    if len(districts) == 2:
+        districts = {one for one in districts if not reading.is_taken_back(partial(_names, one))} or districts
     if len(districts) > 1:
         raise UnsettledError("ambiguous_field", f"the destination could be {' or '.join(sorted(districts))}")
     district = districts.pop()
     return district, Evidence("message", tuple(place.span for place in places if district in place.districts))
+
+
+def _names(district: str, word: Word) -> bool:
+    return isinstance(word.found, Place) and word.found.usual == district and word.found.kind == "district"
 
 
 def _is_gap(reading: Reading, first: Mark, second: Mark) -> bool:

@@ -21,7 +21,6 @@ def read_bill(reading: Reading, items: Sequence[Item], counts: Sequence[Figure |
     sums, totals = reading.marked("subtotal"), reading.marked("total")
     if len(totals) == 1 and not sums and _has_delivery_on_top(reading, totals[0]):
         sums, totals = totals, []
-    words = {word.text for word in reading.findings.words}
     prepaid = _figure(reading, reading.marked("prepaid_delivery"), "delivery charge")
     advance = _figure(reading, reading.marked("advance"), "advance")
     return Bill(
@@ -34,7 +33,7 @@ def read_bill(reading: Reading, items: Sequence[Item], counts: Sequence[Figure |
         advance=advance or prepaid,
         advance_share=_figure(reading, reading.marked("advance"), "advance", percent=True),
         rest=_figure(reading, reading.marked("rest"), "rest"),
-        delivery_included=bool(words & WORDS["delivery"] and words & WORDS["including"]),
+        delivery_included=_includes_delivery(reading),
         cod=None if payment in _UNSETTLED else settle_payment(reading),
         payment_unsettled=payment in _UNSETTLED,
     )
@@ -60,6 +59,13 @@ def _may_be_part_paid(reading: Reading) -> bool:
         return False
     is_priced = reading.marked(*PRICE_ROLES, "subtotal", "total")
     return not is_priced or bool({"charge", "চার্জ"} & words and not words & WORDS["including"])
+
+
+def _includes_delivery(reading: Reading) -> bool:
+    """Whether the total is said to hold a charge for delivery, which "with free delivery" does not say."""
+    words = [word.text for word in reading.findings.words]
+    nearby = ({*words[max(at - 3, 0) : at + 4]} for at, word in enumerate(words) if word in WORDS["delivery"])
+    return any(near & WORDS["including"] and not near & WORDS["free"] for near in nearby)
 
 
 def _has_delivery_on_top(reading: Reading, total: Mark) -> bool:

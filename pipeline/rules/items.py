@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 
 from pipeline.rules.reading import Mark, Reading, UnsettledError
-from pipeline.text import Number
+from pipeline.text import Number, Word
 from pipeline.text.lexicon import WORDS
 from pipeline.text.sounds import sound_key
 
 PRICE_ROLES = ("price", "unit_price", "group_price")
 _MAX_ITEMS = 50
+_COUNTS = frozenset(range(1, 51))
 
 
 @dataclass(slots=True)
@@ -66,13 +69,38 @@ def split_variants(reading: Reading, item: Item) -> list[Item]:
 def settle_count(reading: Reading, item: Item) -> Number | None:
     counts = _without_articles(reading, item.counts)
     numbers = count_numbers(reading, counts)
+    if len(values := {number.value for number in numbers}) == 2:
+        denied = {value for value in values if reading.is_taken_back(partial(_is_number, value))}
+        numbers = [number for number in numbers if number.value not in denied] or numbers
     if len({number.value for number in numbers}) > 1:
         raise UnsettledError("ambiguous_field", f"the count could be {' or '.join(n.span.text for n in numbers)}")
     if reading.labels.get("count") == "later" and all(number.unit == "article" for number in numbers):
         raise UnsettledError("missing_field", "the count is put off")
     if not all(_is_understood(reading, count) for count in counts):
         raise UnsettledError("unsure", "a count is written in a way that is not understood")
+    if numbers and _may_be_corrected(reading, counts[-1], numbers[0]):
+        raise UnsettledError("unsure", "the count seems to be corrected later")
     return numbers[0] if numbers else None
+
+
+def _is_number(value: Fraction, word: Word) -> bool:
+    return isinstance(word.found, Number) and word.found.value == value and word.found.unit != "article"
+
+
+def _may_be_corrected(reading: Reading, count: Mark, number: Number) -> bool:
+    """Whether another small number, with no role, follows soon after an "actually"."""
+    words = reading.findings.words
+    taken = {at for mark in reading.marks for at in range(mark.start, mark.end)}
+    return any(
+        isinstance(other := words[at].found, Number)
+        and other.unit in (None, "piece")
+        and other.value in _COUNTS
+        and other.value != number.value
+        and not WORDS["not"] & {word.text for word in words[at - 1 : at + 2]}
+        and any(word.text in WORDS["second_thought"] for word in words[max(at - 3, count.end) : at])
+        for at in range(count.end, len(words))
+        if at not in taken
+    )
 
 
 def count_numbers(reading: Reading, counts: Sequence[Mark]) -> list[Number]:

@@ -1,11 +1,12 @@
 """What a reader made of a message: a role for some of its words, and labels for the whole."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from pipeline.records import Error, Span
 from pipeline.text import Findings, Number, Word
+from pipeline.text.lexicon import WORDS
 
 NO_ROLE = "none"
 
@@ -39,6 +40,15 @@ class Reading:
 
     def numbers(self, mark: Mark) -> list[Number]:
         return [word.found for word in self.words(mark) if isinstance(word.found, Number)]
+
+    def is_taken_back(self, is_mention: Callable[[Word], bool]) -> bool:
+        """Whether something is said, and then said again to deny it. "2 na 3" alone may be an open question."""
+        words = self.findings.words
+        mentions = [at for at, word in enumerate(words) if is_mention(word)]
+        if len(mentions) < 2:
+            return False
+        before, _, *after = (word.text for word in words[mentions[-1] - 1 : mentions[-1] + 2])
+        return before == "not" or not WORDS["not_after"].isdisjoint(after)
 
     def span(self, mark: Mark) -> Span:
         return self.findings.span(self.findings.words[mark.start], self.findings.words[mark.end - 1])

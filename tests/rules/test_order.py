@@ -106,3 +106,22 @@ def test_a_computed_price_shows_its_spans():
 @pytest.mark.parametrize(("marked", "product"), [("apu tea and mug to", "tea and mug"), ("মগ আর", "মগ"), ("আপা", None)])
 def test_a_product_neither_begins_nor_ends_with_a_small_word(marked, product):
     assert settle(f"{{i {marked}}} {{q 2 ta}}").data.get("product") == product
+
+
+def test_free_delivery_explains_no_gap_in_the_total():
+    assert faults(settle("{q 2} {i caps} {u 200} each, {t 500} with free delivery")) == [("conflict", "/price_taka")]
+
+
+def test_what_is_said_and_then_denied_is_taken_back():
+    draft = settle("{i cap} {q 4 ta} {a Bhola}. oh, 4 ta na, {q 5 ta}. ar Bhola na, {a Feni}")
+    assert (draft.data["quantity"], draft.data["district"]) == (5, "ফেনী")
+    assert faults(settle("{i cap} {q 4 ta} na {q 5 ta}")) == [("ambiguous_field", "/quantity")]
+
+
+def test_a_count_that_may_have_been_corrected_is_unsure():
+    assert faults(settle("{q 4} {i caps}, sorry, 6")) == [("unsure", "/quantity")]
+
+
+@pytest.mark.parametrize(("count", "quantity"), [("এখটা", 1), ("duiga", 2), ("3 ga", 3), ("এট্টা", 1)])
+def test_counts_in_dialect(count, quantity):
+    assert settle(f"{{q {count}}} {{i lungi}}").data["quantity"] == quantity

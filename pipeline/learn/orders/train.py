@@ -18,7 +18,7 @@ from pipeline.rules.order import settle_order
 from pipeline.rules.parcel import settle_parcel
 
 PLAN = Plan(steps=6500, rate=4e-4)
-_CARD = Card(name="order-1", layers=5, roles=ROLES, labels=LABELS, min_confidence=0.7)
+_CARD = Card(name="order-1", layers=5, roles=ROLES, labels=LABELS, min_confidence=0.6)
 _HELD_BACK = 16  # one message in this many
 _TOLERATED_HARM = 0.5  # writers do not agree on the edges of a product
 _WEIGHT_STEP = 0.25

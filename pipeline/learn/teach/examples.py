@@ -15,7 +15,6 @@ from pipeline.tasks import Task
 from pipeline.text import normalise
 
 WRITTEN = "written"
-PERSON = "person"
 
 _HELD_BACK_SHARE = 1 / 6
 _LEAST_HELD_BACK = 5
