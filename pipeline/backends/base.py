@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from pipeline.messages import Message
 from pipeline.records import Error
 from pipeline.rules.draft import Draft
-from pipeline.text import Findings
+from pipeline.text import Findings, find
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Request:
     """One message and its evidence; on a retry, also the last answer and what was wrong with it.
 
@@ -18,10 +19,14 @@ class Request:
     """
 
     message: Message
-    findings: Findings
     last_answer: str | None = None
     errors: tuple[Error, ...] = ()
     complete: Callable[[Draft], Draft] | None = None
+
+    @cached_property
+    def findings(self) -> Findings:
+        """Found when first needed, so that a model can already run on the messages before this one."""
+        return find(self.message.text)
 
 
 @dataclass(frozen=True, slots=True)

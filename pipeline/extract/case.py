@@ -11,7 +11,6 @@ from pipeline.backends.base import Answer, Backend, Request
 from pipeline.messages import Message
 from pipeline.records import Attempt, DeadLetter, Error, Json, Result, TaskId, TracedAttempt, Usage
 from pipeline.rules.draft import Draft
-from pipeline.text import Findings
 
 MAX_ANSWER_LENGTH = 2_000
 
@@ -22,7 +21,6 @@ FAULTS = frozenset({"unsure", "ungrounded", "invalid", "syntax", "truncated", "r
 @dataclass(slots=True)
 class Case:
     message: Message
-    findings: Findings | None = None
     draft: Draft = field(default_factory=Draft)
     errors: tuple[Error, ...] = ()
     attempts: list[Attempt] = field(default_factory=list)
@@ -38,10 +36,9 @@ class Case:
         return Usage(len(self.attempts), taken, given)
 
     def request(self, retry: bool, complete: Callable[[Draft], Draft] | None = None) -> Request:
-        assert self.findings is not None
         if not retry:
-            return Request(self.message, self.findings, complete=complete)
-        return Request(self.message, self.findings, _as_text(self.answers[-1]), self.errors, complete)
+            return Request(self.message, complete=complete)
+        return Request(self.message, _as_text(self.answers[-1]), self.errors, complete)
 
     def note(self, backend: Backend, answer: Answer, draft: Draft, repairs: tuple[str, ...], seconds: float) -> None:
         tokens = answer.input_tokens, answer.output_tokens

@@ -66,7 +66,7 @@ class Extractor:
 
     def process(self, messages: Sequence[Message]) -> list[Result | DeadLetter]:
         """One record for each message, in order. Only `BackendUnavailableError` is raised."""
-        cases = [_open(message) for message in messages]
+        cases = [Case(message, errors=(message.error,) if message.error else ()) for message in messages]
         for backend in self._ladder:
             waiting = cases
             for retry in range(1 + self._settings.retries if backend.learns_from_errors else 1):
@@ -135,9 +135,8 @@ class Extractor:
             return Draft(errors=(answer.error,)), ()
         if isinstance(answer.content, Draft):
             return self._settle(answer.content, case.message), ()
-        assert case.findings is not None
         repairs: list[str] | None = [] if self._settings.repair else None
-        draft = read_answer(answer.content, case.findings, self.task, repairs)
+        draft = read_answer(answer.content, find(case.message.text), self.task, repairs)
         draft = self._complete("generator", case.message, draft)
         return self._settle(draft, case.message), tuple(dict.fromkeys(repairs or ()))
 
@@ -147,17 +146,6 @@ class Extractor:
     def _settle(self, draft: Draft, message: Message) -> Draft:
         # Every draft passes here, with its unmentioned fields still absent.
         return settle(draft, message, self.task, self._rules)
-
-
-def _open(message: Message) -> Case:
-    if message.error:
-        return Case(message, errors=(message.error,))
-    case = Case(message)
-    try:
-        case.findings = find(message.text)
-    except Exception as exception:
-        case.crash(exception)
-    return case
 
 
 def _is_stuck(case: Case, retry: int) -> bool:

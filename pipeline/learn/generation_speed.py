@@ -22,7 +22,6 @@ from pipeline.backends.local.model import Model
 from pipeline.learn.labels import read_labelled
 from pipeline.settings import load_settings
 from pipeline.tasks import Task, load_task
-from pipeline.text import find
 
 _MAX_TOKENS = 256
 
@@ -58,7 +57,7 @@ def _mask(matchers: list[LLMatcher], width: int, ids: torch.Tensor, scores: torc
 
 def main(file: Path, model: str, task: str = "order", messages: int = 16, batch: int = 8) -> None:
     """Loading a model is not timed. Computing the shared prefix is."""
-    requests = [Request(message, find(message.text)) for message, _ in read_labelled(file, messages)]
+    requests = [Request(message) for message, _ in read_labelled(file, messages)]
 
     def timed(answer: Callable[[Sequence[Request]], object]) -> tuple[float, float]:
         """Seconds a message on the clock, and of CPU, which other programs disturb less."""

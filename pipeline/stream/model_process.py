@@ -69,6 +69,8 @@ def _main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_end_with_worker, daemon=True).start()
+    # A thread that has run the encoder would otherwise wait up to 5 ms for the interpreter, with its core idle.
+    sys.setswitchinterval(0.0005)
     try:
         _serve(Connection(int(sys.argv[1])))
     except (EOFError, ConnectionError):

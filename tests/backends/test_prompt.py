@@ -5,10 +5,10 @@ import pytest
 
 from pipeline.backends.base import Request
 from pipeline.backends.generation.prompt import Prompt
+from pipeline.messages import Original, decode
 from pipeline.records import Error
 from pipeline.settings.extraction import Mode
 from pipeline.tasks import load_task
-from pipeline.text import find
 from tests.generators.scripted import TEXT, answered
 
 TASK = load_task("order")
@@ -29,7 +29,9 @@ def test_the_digest_follows_the_mode_and_the_examples():
 
 def test_a_retry_has_the_last_answer_its_first_failing_layer_and_the_schema():
     errors = (Error("invalid", "shape", "/cod", "must be boolean"), Error("ungrounded", "meaning", "/district", "no"))
-    asked, last, again = Prompt(TASK, "prompt").turns(Request(None, find(TEXT), "{}", errors), str)
+    asked, last, again = Prompt(TASK, "prompt").turns(
+        Request(decode(Original(TEXT.encode()), "uid", {}), "{}", errors), str
+    )
     assert (asked.text, last.text) == (TEXT, "{}")
     assert "- /cod: must be boolean" in again.text
     assert "/district" not in again.text

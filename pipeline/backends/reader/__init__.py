@@ -1,7 +1,7 @@
 """The reader: a small fine-tuned encoder gives the evidence its roles, and code does the arithmetic."""
 
-from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Iterable, Sequence
+from itertools import tee, zip_longest
 from pathlib import Path
 
 from pipeline.backends.base import Answer, Request
@@ -33,15 +33,15 @@ class Reader:
         self._min_confidence = self.card.min_confidence if min_confidence is None else min_confidence
 
     def answer(self, requests: Sequence[Request]) -> list[Answer]:
-        judged = self.judge([request.findings for request in requests], [request.complete for request in requests])
+        judged = self.judge((request.findings for request in requests), [request.complete for request in requests])
         return [Answer(vouch(judgement, self.card, self._min_confidence), tokens) for judgement, tokens in judged]
 
     def judge(
-        self, messages: Sequence[Findings], completions: Sequence[Callable[[Draft], Draft] | None] = ()
+        self, messages: Iterable[Findings], completions: Sequence[Callable[[Draft], Draft] | None] = ()
     ) -> list[tuple[Judgement, int]]:
         """Each message's judgement, and the tokens that it took."""
-        messages = [without_greeting(findings) for findings in messages]
-        scored = zip_longest(messages, self._encoder.score([findings.words for findings in messages]), completions)
+        to_score, to_judge = tee(map(without_greeting, messages))
+        scored = zip_longest(to_judge, self._encoder.score(findings.words for findings in to_score), completions)
         return [(judge(text, scores, self.card, self._then(last)), scores.tokens) for text, scores, last in scored]
 
     def _then(self, complete: Callable[[Draft], Draft] | None) -> Settle:

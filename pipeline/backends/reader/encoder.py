@@ -1,8 +1,8 @@
 """Runs a trained reader on words, and gives the probability of each role and label."""
 
 import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -43,43 +43,41 @@ class Encoder:
         )
         self._threads = ThreadPoolExecutor(min(_cores(), _MAX_THREADS), "reader")
         self._featuriser = Featuriser(base / TOKENIZER_FILE, card.sound_buckets)
-        self._pieces = np.load(base / PIECES_FILE, mmap_mode="r")
+        self._pieces = np.load(base / PIECES_FILE, mmap_mode="r").view(np.ndarray)
+        self._opening = self._pieces[START].astype(np.float32)
         self._tables = dict(np.load(built / TABLES_FILE))
         self._vector = lru_cache(maxsize=30_000)(self._make_vector)
 
-    def score(self, messages: Sequence[Sequence[Word]]) -> Iterator[Scores]:
+    def score(self, messages: Iterable[Sequence[Word]]) -> Iterator[Scores]:
         """Each message runs alone: there is no padding, and int8's ranges never depend on the rest of the batch.
 
-        The scores come as they are ready, so the caller's work on one overlaps the encoder's on the next.
+        The threads do nothing but run the graph, which frees the interpreter for the messages before and after.
         """
-        described = ([describe(word) for word in words] for words in messages)
-        return self._threads.map(self._score, described)
+        started = [self._start([describe(word) for word in words]) for words in messages]
+        return (self._scores([window.result()[0][0] for window in windows], tokens) for windows, tokens in started)
 
-    def _score(self, words: list[tuple[str, int]]) -> Scores:
+    def _start(self, words: list[tuple[str, int]]) -> tuple[list[Future[list[Array]]], int]:
+        """Hand as many overlapping windows as it takes to the threads, and count the tokens."""
         vectors = [self._vector(*word) for word in words]
-        opening, rows = self._read(vectors)
+        starts = range(0, max(len(vectors) - 2 * _MARGIN, 1), WINDOW - 2 * _MARGIN)
+        windows = [np.array([self._opening, *vectors[start : start + WINDOW]]) for start in starts]
+        inputs = [{"vectors": (window + self._tables["positions"][: len(window)])[None]} for window in windows]
+        tokens = 1 + sum(len(self._featuriser.of(*word).pieces) for word in words)
+        return [self._threads.submit(self._session.run, None, given) for given in inputs], tokens
+
+    def _scores(self, outputs: list[Array], tokens: int) -> Scores:
+        """Each output begins with the row of the start sign."""
+        kept = [
+            output[1 + (_MARGIN if at else 0) : None if at == len(outputs) - 1 else 1 + WINDOW - _MARGIN]
+            for at, output in enumerate(outputs)
+        ]
+        opening, rows = outputs[0][:1], np.concatenate(kept)
         roles = len(self._card.roles)
         votes, labels, at = np.concatenate([opening, rows]), {}, roles + 1
         for name, values in self._card.labels.items():
             labels[name] = _softmax(_softmax(votes[:, at]) @ votes[:, at + 1 : at + 1 + len(values)])
             at += 1 + len(values)
-        tokens = 1 + sum(len(self._featuriser.of(*word).pieces) for word in words)
         return Scores(_softmax(rows[:, :roles]), (1 + np.tanh(rows[:, roles] / 2)) / 2, labels, tokens)
-
-    def _read(self, vectors: list[Array]) -> tuple[Array, Array]:
-        """The outputs for the start sign and for every word, from as many overlapping windows as it takes."""
-        starts = range(0, max(len(vectors) - 2 * _MARGIN, 1), WINDOW - 2 * _MARGIN)
-        outputs = [self._run(vectors[start : start + WINDOW]) for start in starts]
-        kept = [
-            output[1 + (_MARGIN if start else 0) : None if start == starts[-1] else 1 + WINDOW - _MARGIN]
-            for start, output in zip(starts, outputs, strict=True)
-        ]
-        return outputs[0][:1], np.concatenate(kept)
-
-    def _run(self, vectors: list[Array]) -> Array:
-        window = np.array([self._pieces[START], *vectors], np.float32) + self._tables["positions"][: len(vectors) + 1]
-        output: Array = self._session.run(None, {"vectors": window[None]})[0][0]
-        return output
 
     def _make_vector(self, text: str, kind: int) -> Array:
         pieces, sounds, _ = self._featuriser.of(text, kind)

@@ -13,7 +13,6 @@ from pipeline.learn.teach.examples import Example
 from pipeline.records import Json
 from pipeline.settings import Settings
 from pipeline.tasks import Task
-from pipeline.text import find
 
 _ROWS = ("right", "silent_errors", "dead_letters", "yield", "precision")
 
@@ -37,7 +36,7 @@ def try_reader(
     folder: Path, task: Task, course: Course[Any], examples: Sequence[Example], min_confidence: float | None = None
 ) -> list[Tried]:
     reader = load_reader(task, folder, Settings.model_construct(min_confidence=min_confidence))
-    answers = reader.answer([Request(example.message, find(example.message.text)) for example in examples])
+    answers = reader.answer([Request(example.message) for example in examples])
     tried = []
     for example, answer in zip(examples, answers, strict=True):
         assert not isinstance(answer.content, str)

@@ -21,7 +21,6 @@ from pipeline.learn.labels import read_labelled
 from pipeline.messages import Original, decode
 from pipeline.settings import load_settings
 from pipeline.tasks import load_task, make_task
-from pipeline.text import find
 from tests.generators.scripted import TEXT, faults
 from tests.generators.tiny import train_tokenizer
 
@@ -62,7 +61,7 @@ def containers(children):
 
 
 def requests(*texts):
-    return [Request(decode(Original(text.encode()), "uid", {}), find(text)) for text in texts]
+    return [Request(decode(Original(text.encode()), "uid", {})) for text in texts]
 
 
 def test_under_a_mask_every_whole_answer_parses_and_fits(tiny_qwen, monkeypatch):
