@@ -16,8 +16,8 @@ from pipeline.learn.labels import read_labelled
 from pipeline.learn.scoring import is_right
 from pipeline.records import Result
 
-_NAMED = (0, 0.5, 0.7, 0.9, 0.95, 0.98)
-_BANDS = (0, 0.7, 0.9, 0.97, 1.001)
+_NAMED = (0, 0.6, 0.8, 0.9, 0.95, 0.98)
+_BANDS = (0, 0.6, 0.9, 0.97, 1.001)
 
 
 def main(file: Path, plot: Path, task: str = "order", backend: str = "reader") -> None:
