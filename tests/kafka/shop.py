@@ -15,7 +15,7 @@ from pipeline.settings import load_settings
 from pipeline.stream.local_worker import LocalWorker
 
 # So generous that only a real fault runs into it, however busy the machine is.
-PATIENCE = 600
+PATIENCE = 240
 SHORT_SESSIONS = {"group.min.session.timeout.ms": 1000}
 # With the `first` backend, one gives a result and the other lacks only its district.
 ORDER = "panjabi 2 ta, 2400 tk, Feni, cash on delivery"
