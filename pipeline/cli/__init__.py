@@ -19,6 +19,8 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    # Help in boxes cuts long flags short in a narrow terminal.
+    rich_markup_mode=None,
 )
 app.command()(extract)
 app.command()(export)

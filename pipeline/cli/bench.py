@@ -20,7 +20,7 @@ def bench(
     rounds: Annotated[int, typer.Option(min=1, help="Time each part this often, and report the middle one.")] = 3,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
-    """Time the worker through a broker of its own, the Extractor, the plain encoder and a generator."""
+    """Time the worker, the Extractor and two baselines. Starts a broker of its own."""
     from pipeline.bench.run import as_table, read_workload, run_bench
     from pipeline.stream.tables import show
 

@@ -15,7 +15,7 @@ from pipeline.settings.extraction import ExtractionSettings
     *ConsoleAddressSettings.model_fields, *ExtractionSettings.model_fields, *KAFKA, "max_record_bytes", "input_format"
 )
 def console(settings: Settings, patience: filters.Patience = 15) -> None:
-    """Serve a web page on which clerks review dead letters, until Ctrl-C. Give it the worker's settings."""
+    """Serve a page on which clerks review dead letters. Give it the worker's settings."""
     import asyncio
 
     from pipeline.console import open_console

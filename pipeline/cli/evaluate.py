@@ -23,7 +23,7 @@ def evaluate(
     rerun: Annotated[list[str] | None, typer.Option(help="Run this one though its records are kept.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure and interval as JSON.")] = False,
 ) -> None:
-    """Measure one configuration, or compare several, on labelled messages."""
+    """Measure or compare configurations on labelled messages."""
     from pipeline.learn.evaluation import read_configurations, run
     from pipeline.learn.figures import measure
     from pipeline.learn.labels import read_labelled

@@ -18,7 +18,7 @@ def extract(
         Path | None, typer.Argument(help=".jsonl, .csv, or text with a message a line. Default: standard input.")
     ] = None,
 ) -> None:
-    """Print a result or a dead letter for each message, one JSON line each, in input order. Needs no Kafka."""
+    """Print a result or a dead letter for each message. One JSON line each, in input order; needs no Kafka."""
     from pipeline.extract import Extractor
     from pipeline.extract.batches import read_batches
     from pipeline.webhooks import unpack_lines

@@ -28,7 +28,6 @@ Reasons = Annotated[list[str] | None, typer.Option("--reason", help="Such as mis
 Fields = Annotated[list[str] | None, typer.Option("--field", help="A field that has an error. Repeatable.")]
 Since = Annotated[str | None, typer.Option(help=f"Written at or after {_TIME}.")]
 Until = Annotated[str | None, typer.Option(help="Written before this time.")]
-Statuses = Annotated[Status | None, typer.Option("--status", help="Default: open.", show_default=False)]
 Patience = Annotated[float, typer.Option("--wait", min=0, help="Seconds to wait for a worker's next answer.")]
 AsJson = Annotated[bool, typer.Option("--json", help="JSON lines instead of a table.")]
 

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import orjson
 import typer
@@ -40,7 +40,7 @@ def dlq(
     fields: filters.Fields = None,
     since: filters.Since = None,
     until: filters.Until = None,
-    status: filters.Statuses = None,
+    status: Annotated[Status | None, typer.Option(help="Default: open.", show_default=False)] = None,
     everything: Annotated[bool, typer.Option("--all", help="Let dismiss go without a filter.")] = False,
     patience: filters.Patience = 30,
     as_json: filters.AsJson = False,
@@ -82,7 +82,7 @@ def replay(
     fields: filters.Fields = None,
     since: filters.Since = None,
     until: filters.Until = None,
-    status: filters.Statuses = None,
+    status: Annotated[Literal["open", "dismissed"], typer.Option(help="Which letters.")] = "open",
     assignments: Annotated[
         list[str] | None, typer.Option("--set", help="FIELD=VALUE: a person's correction of one letter. Repeatable.")
     ] = None,
@@ -92,12 +92,10 @@ def replay(
     patience: filters.Patience = 30,
     as_json: filters.AsJson = False,
 ) -> None:
-    """Have a worker read the open dead letters again, or take a correction. Safe to run twice."""
+    """Have a worker read dead letters again, or take a correction. Safe to run twice."""
     from pipeline.stream.replay import DeadLetters
 
-    if status in (Status.REPLAYED, Status.ALL):
-        raise FordoError("--status: only open or dismissed letters can be replayed")
-    where = make_filter(status or Status.OPEN, ids, reasons, fields, since, until)
+    where = make_filter(Status(status), ids, reasons, fields, since, until)
 
     async def act() -> None:
         async with DeadLetters(settings) as letters:

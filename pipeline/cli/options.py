@@ -40,6 +40,6 @@ def _setting_flag(name: str) -> inspect.Parameter:
 
 
 def _flag(name: str, kind: Any, description: str) -> inspect.Parameter:
-    option = typer.Option(help=description, show_default=False, rich_help_panel="Settings")
+    option = typer.Option(help=description, show_default=False)
     annotation = Annotated[kind | None, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

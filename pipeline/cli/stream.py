@@ -32,7 +32,7 @@ def broker(
     port: Annotated[int, typer.Option(min=1, max=65_535, help="The port on 127.0.0.1.")] = 9092,
     data: Annotated[Path | None, typer.Option(help="Keep the topics here. Default: forget them at the end.")] = None,
 ) -> None:
-    """Run a real single-node Apache Kafka on loopback, until Ctrl-C. Needs neither Docker nor Java."""
+    """Run a real Apache Kafka on loopback, until Ctrl-C. It has one node, and needs neither Docker nor Java."""
     import contextlib
     import tempfile
 
@@ -92,7 +92,7 @@ def tail(
     follow: Annotated[bool, typer.Option(help="Wait for more at the end.")] = True,
     limit: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
 ) -> None:
-    """Print committed results or dead letters, one JSON line each, from the start of their topic."""
+    """Print committed results or dead letters. One JSON line each, from the start of their topic."""
     import contextlib
 
     from pipeline.stream.tail import tail
@@ -111,7 +111,7 @@ def tail(
 
 @with_settings("backend")
 def demo(settings: Settings) -> None:
-    """Start a broker and a worker, send sample orders through them, mend a dead letter, and stop."""
+    """Show the whole path on sample orders. Starts a broker and a worker, mends a dead letter, and stops."""
     from pipeline.demo import run_demo
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)

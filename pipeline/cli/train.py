@@ -40,7 +40,7 @@ def train(
     ] = True,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a reader that is in the folder.")] = False,
 ) -> None:
-    """Train a reader on examples, test it on some that are held back, and write it for --backend reader:FOLDER."""
+    """Train a reader on examples. It is tested on some that are held back, and serves --backend reader:FOLDER."""
     from pipeline.learn.teach.train import Options, train_reader
     from pipeline.tasks import load_task
 
@@ -57,7 +57,7 @@ def examples(
     results: Annotated[Path | None, typer.Argument(help="What `fordo extract` printed for that file.")] = None,
     answers: Annotated[bool, typer.Option(help="From Kafka, also take the validated answers of larger models.")] = True,
 ) -> None:
-    """Print people's corrections and larger models' validated answers as examples for `fordo train`."""
+    """Print examples for `fordo train`. They are people's corrections and larger models' validated answers."""
     from pipeline.learn.teach.export import Export
     from pipeline.tasks import load_task
 
