@@ -242,7 +242,8 @@ def test_the_form_serves_lists_sets_labels_and_fields_that_may_be_null(shop, vis
         expect(page.get_by_role("alert")).to_contain_text("To collect (৳): Please fill this in.")
         added.get_by_label("Quantity").fill("")
         page.get_by_role("checkbox", name="There is none").last.check()
-        page.get_by_role("button", name="Send").tap()
+        # A second tap this soon would count as a double one, which the page ignores.
+        page.get_by_role("button", name="Send").click()
         expect(page.get_by_text("All done.")).to_be_visible()
 
     [result] = eventually(shop.results)
