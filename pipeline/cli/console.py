@@ -22,11 +22,14 @@ def console(settings: Settings, patience: filters.Patience = 15) -> None:
     from pipeline.stream.logs import configure
 
     async def serve() -> None:
+        work = asyncio.current_task()
+        assert work
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, work.cancel)
         async with open_console(settings, patience) as url:
             print(f"The console is ready at {url}", flush=True)
             await asyncio.Event().wait()
 
     configure(settings.log_level, settings.log_format)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    with contextlib.suppress(KeyboardInterrupt):
+    with contextlib.suppress(asyncio.CancelledError):
         run(serve())

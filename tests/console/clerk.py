@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import shutil
+import signal
 import threading
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -43,8 +44,10 @@ class Console:
 
 @contextlib.contextmanager
 def command_console(shop, **settings):
-    """`fordo console`, which must also stop cleanly."""
+    """`fordo console`, which must also stop cleanly. It starts as a script's background job does, deaf to SIGINT."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     process = shop.start_command("console", "--console-port", 0, "--wait", PATIENCE, **settings)
+    signal.signal(signal.SIGINT, handler)
     try:
         line = process.stdout.readline()
         assert "http://127.0.0.1:" in line, process.stderr.read()
