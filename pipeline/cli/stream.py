@@ -38,7 +38,7 @@ def broker(
 
     from pipeline.stream.broker import Broker
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _interrupt_on_signals()
     with (
         contextlib.suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory(prefix="fordo-") as scratch,
@@ -114,5 +114,11 @@ def demo(settings: Settings) -> None:
     """Show the whole path on sample orders. Starts a broker and a worker, mends a dead letter, and stops."""
     from pipeline.demo import run_demo
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _interrupt_on_signals()
     run_demo(settings.backend)
+
+
+def _interrupt_on_signals() -> None:
+    """SIGINT too, since a script's background job starts with it ignored."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
