@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import orjson
 import psutil
+import uvloop
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 from pipeline.bench.timing import MEGABYTE, Timing, Workload, percentiles
@@ -27,7 +28,7 @@ def time_worker(bootstrap: str, flags: Sequence[str], workload: Workload, rate: 
     with LocalWorker("--bootstrap", bootstrap, "--log-level", "warning", *topics, *flags) as worker:
         start_up = time.perf_counter() - started
         client = _Client(worker, Connection(Settings.model_construct(bootstrap=bootstrap)), raw, [valid, dead])
-        seconds, latencies = asyncio.run(client.time(workload, rate))
+        seconds, latencies = uvloop.run(client.time(workload, rate))
     count = len(workload.timed)
     return Timing(count, count / seconds, start_up, client.peak / MEGABYTE, percentiles(latencies) if rate else None)
 

@@ -33,13 +33,14 @@ class Agents:
         self._model, self._router, self._ledger = model, router, ledger
 
     async def messages(self, stream: StreamT[Any]) -> None:
-        """While the model reads one batch, the next is made ready and the last is committed."""
+        """In a backlog, while the model reads one batch, the next is made ready and the last is committed."""
         async with asyncio.TaskGroup() as group:
             ahead: asyncio.Task[None] | None = None
             async for batch in batches(stream, lambda: self._model.batch_size):
                 started = group.create_task(self._handle_messages(batch, ahead))
-                if ahead:
-                    await asyncio.wait([ahead])
+                # With no backlog, a batch that is cut early would only keep later messages out of it.
+                if awaited := ahead if len(batch) >= self._model.batch_size else started:
+                    await asyncio.wait([awaited])
                 ahead = started
 
     async def replays(self, stream: StreamT[Any]) -> None:

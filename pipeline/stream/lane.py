@@ -158,9 +158,10 @@ class Lane:
             for handled in batch
             for output in handled.outputs
         ]
-        offsets = {self.partition: batch[-1].record.offset + 1}
-        # aiokafka would commit past a send that failed, so each is awaited first.
-        await asyncio.gather(*sends, producer.send_offsets_to_transaction(offsets, self._settings.group))
+        # aiokafka would commit past a send that failed, so each is awaited first. The offsets wait too: while they join
+        # the transaction, the brokers turn a send away, and its retry would cost 100 ms.
+        await asyncio.gather(*sends)
+        await producer.send_offsets_to_transaction({self.partition: batch[-1].record.offset + 1}, self._settings.group)
         await producer.commit_transaction()
 
 

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
+import uvloop
 from aiokafka import TopicPartition
 from faust.types import StreamT
 
@@ -47,7 +48,7 @@ def run_worker(settings: Settings) -> None:
     async def main() -> None:
         await Worker(settings).run()
 
-    asyncio.run(main())
+    uvloop.run(main())
 
 
 class Worker:
