@@ -5,6 +5,7 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -52,22 +53,24 @@ def run_bench(settings: Settings, workload: Workload, generator: str | None, rou
         timings = sorted((measure() for _ in range(rounds)), key=_badness)
         return timings[rounds // 2]
 
-    with tempfile.TemporaryDirectory(prefix="fordo-") as scratch, Broker(Path(scratch)) as broker:
-        full = median("worker", lambda: time_worker(broker.address, flags, workload))
-        half_load = full.messages_per_second / 2
-        half = median("worker at half load", lambda: time_worker(broker.address, flags, workload, half_load))
-    parts = {
-        "worker": full,
-        "worker at half load": half,
+    alone = {
         "Extractor": median("Extractor", lambda: time_alone(load_extractor, settings, workload)),
         "plain encoder": median("plain encoder", lambda: time_alone(load_plain_encoder, settings, workload)),
     }
+    plain = alone["plain encoder"].messages_per_second
+    with tempfile.TemporaryDirectory(prefix="fordo-") as scratch, Broker(Path(scratch)) as broker:
+        parts = {"worker": median("worker", partial(time_worker, broker.address, flags, workload))}
+        most = parts["worker"].messages_per_second
+        # The second load stays where it is when the worker gets faster, so it compares one version with another.
+        for name, rate in {"worker at half load": most / 2, "worker at twice plain": plain * 2}.items():
+            if rate < most:
+                parts[name] = median(name, partial(time_worker, broker.address, flags, workload, rate))
+    parts |= alone
     if generator:
         _progress.print("Timing: generator")
         masked = settings.model_copy(update={"backend": [f"local:{generator}"], "mode": "schema", "retries": 0})
         few = Workload(workload.warm_up[:1], workload.timed[:_GENERATED])
         parts["generator"] = time_alone(load_extractor, masked, few)
-    plain = parts["plain encoder"].messages_per_second
     return {
         "format": 1,
         "parts": {name: asdict(part) | {"ratio": part.messages_per_second / plain} for name, part in parts.items()},

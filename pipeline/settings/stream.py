@@ -58,10 +58,7 @@ class WorkerSettings(BaseModel):
         default=30, gt=0, le=36_500, description="How long a new topic keeps dead letters. Then they are lost."
     )
     batch_size: int = Field(default=128, ge=1, le=10_000, description="The most messages that the model gets at once.")
-    batch_wait_ms: int = Field(default=20, ge=0, le=5_000, description="How long a batch that is not full gathers.")
-    commit_interval_ms: int = Field(
-        default=100, ge=0, le=5_000, description="The least time between the starts of a partition's transactions."
-    )
+    batch_wait_ms: int = Field(default=100, ge=10, le=5_000, description="How long a batch that is not full gathers.")
     session_timeout: float = Field(default=10, ge=1, description="Seconds until a silent worker loses its partitions.")
     model_timeout: float = Field(default=120, gt=0, description="Seconds until a model that is stuck is restarted.")
     stall_timeout: float = Field(default=120, gt=0, description="Seconds of lag with no progress until /healthz fails.")

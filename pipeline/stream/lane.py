@@ -149,7 +149,6 @@ class Lane:
             self._metrics.count_transaction(self.partition, time.monotonic() - started)
             for handled in batch:
                 handled.count()
-            await asyncio.sleep(started + self._settings.commit_interval_ms / 1000 - time.monotonic())
 
     async def _commit(self, producer: AIOKafkaProducer, batch: Sequence[Handled]) -> None:
         await producer.begin_transaction()

@@ -20,6 +20,7 @@ Deliver = Callable[[ConsumerRecord, Lease], Awaitable[None]]
 # What may be fetched and not yet committed. It bounds memory, whatever the backlog.
 PENDING_BATCHES = 6
 _PENDING_BYTES = 16 * 2**20
+_FULL_FETCH_BYTES = 2**15
 _DRAIN_SECONDS = 4
 _LAG_SECONDS = 1
 
@@ -85,7 +86,9 @@ class Source(ConsumerRebalanceListener):  # type: ignore[misc]
             max_poll_interval_ms=2**31 - 1,
             metadata_max_age_ms=30_000,
             max_partition_fetch_bytes=2**18,
-            fetch_max_wait_ms=200,
+            # The brokers gather a batch. A pause here would find only what was fetched before it began.
+            fetch_min_bytes=_FULL_FETCH_BYTES,
+            fetch_max_wait_ms=self._settings.batch_wait_ms,
         ) as self._consumer:
             self._consumer.subscribe(topics, listener=self)
             lag = asyncio.create_task(self._watch_lag(TopicPartition(topics[0], 0)))
@@ -124,7 +127,7 @@ class Source(ConsumerRebalanceListener):  # type: ignore[misc]
             lease.fetched(record)
         for record, lease in deliveries:
             await deliver(record, lease)
-        return await asyncio.sleep(self._settings.batch_wait_ms / 1000 if len(deliveries) < size else 0)
+        return await asyncio.sleep(0)
 
     async def _watch_lag(self, known: TopicPartition) -> None:
         """Also the sign of life: when the brokers stop answering, this fails and the consumer is replaced."""

@@ -18,7 +18,7 @@ from pipeline.errors import FordoError
 GRAPH_FILE = "encoder.onnx"
 TABLES_FILE = "tables.npz"
 PIECES_FILE = "pieces.npy"
-_LAYOUT = 1
+_LAYOUT = 2
 
 
 def built_base(base: Base) -> Path:

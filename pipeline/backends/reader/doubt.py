@@ -123,7 +123,7 @@ def _rivals(scores: Scores, card: Card, roles: list[str], labels: dict[str, str]
 def _changes(draft: Draft, other: Draft) -> dict[str | None, float]:
     """The fields in which two drafts differ, each with how much that matters. None stands for the whole message."""
     faults, other_faults = ({(error.field, error.code) for error in side.errors} for side in (draft, other))
-    changes = {pointer and _top(pointer): 1.0 for pointer, _ in faults ^ other_faults}
+    changes = {pointer and _top(pointer): 1.0 for pointer, _ in sorted(faults ^ other_faults, key=str)}
     if None in changes:
         return {None: 1.0}
     for name in {**draft.data, **other.data}:

@@ -1,10 +1,14 @@
-"""The encoder as an int8 ONNX graph for one window of words, built from the weights so that no worker needs torch."""
+"""The encoder as an int8 ONNX graph, built from the weights so that no worker needs torch.
+
+It takes a sequence of windows, and each passes a layer alone: there is no padding, and int8's ranges never depend on
+the rest of the batch.
+"""
 
 import json
 from typing import Any
 
 import numpy as np
-from onnx import ModelProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from pipeline.backends.reader.card import Card
 from pipeline.backends.reader.weights import Array, Weights, base_file
@@ -14,21 +18,24 @@ _WEIGHT_LIMIT = 64
 _DOMAIN = "com.microsoft"
 
 
-class _Graph:
-    def __init__(self, weights: Weights, config: dict[str, Any]) -> None:
+class _Stage:
+    """What is done to one window before the next has its turn."""
+
+    def __init__(self, name: str, weights: Weights, config: dict[str, Any]) -> None:
+        self.name, self.input = name, f"{name}.input"
         self.nodes: list[Any] = []
         self.constants: list[TensorProto] = []
         self._weights = weights
         self._config = config
 
     def add(self, operator: str, *inputs: str | np.ndarray, domain: str = "", **attributes: Any) -> str:
-        output = f"value{len(self.nodes)}"
+        output = f"{self.name}.value{len(self.nodes)}"
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self.nodes.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
         return output
 
-    def layer(self, hidden: str, name: str) -> str:
-        heads = self._config["num_attention_heads"]
+    def layer(self, hidden: str) -> str:
+        name, heads = self.name, self._config["num_attention_heads"]
         projections = [self._dense(hidden, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
         attended = self.add("MultiHeadAttention", *projections, domain=_DOMAIN, num_heads=heads)
         hidden = self._add_back(hidden, attended, f"{name}.attention.output")
@@ -41,6 +48,12 @@ class _Graph:
     def pair(self, name: str) -> tuple[Array, Array]:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
 
+    def for_each(self, sequence: str) -> NodeProto:
+        ends = (self.input, self.nodes[-1].output[0])
+        given, taken = (helper.make_tensor_value_info(end, TensorProto.FLOAT, None) for end in ends)
+        body = helper.make_graph(self.nodes, self.name, [given], [taken], self.constants)
+        return helper.make_node("SequenceMap", [sequence], [self.name], body=body)
+
     def _add_back(self, hidden: str, update: str, name: str) -> str:
         return self.norm(self.add("Add", hidden, self._dense(update, f"{name}.dense")), f"{name}.LayerNorm")
 
@@ -51,22 +64,28 @@ class _Graph:
         return self.add("DynamicQuantizeMatMul", hidden, rounded, scale, "", bias, domain=_DOMAIN)
 
     def _constant(self, value: np.ndarray) -> str:
-        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(value), f"constant{len(self.constants)}"))
+        self.constants.append(
+            numpy_helper.from_array(np.ascontiguousarray(value), f"{self.name}.constant{len(self.constants)}")
+        )
         return self.constants[-1].name
 
 
 def build_graph(card: Card, weights: Weights) -> ModelProto:
     config = json.loads(base_file(card.base, "config.json").read_bytes())
-    graph = _Graph(weights, config)
-    hidden = graph.norm("vectors", "embeddings.LayerNorm")
+    sequence, nodes = "windows", []
     for layer in range(card.layers):
-        hidden = graph.layer(hidden, f"encoder.layer.{layer}")
-    weight, bias = graph.pair("head")
-    scores = graph.add("Add", graph.add("MatMul", hidden, weight.T), bias)
-    given = helper.make_tensor_value_info("vectors", TensorProto.FLOAT, [1, "words", config["hidden_size"]])
-    taken = helper.make_tensor_value_info(scores, TensorProto.FLOAT, [1, "words", len(bias)])
+        stage = _Stage(f"encoder.layer.{layer}", weights, config)
+        hidden = stage.layer(stage.input if layer else stage.norm(stage.input, "embeddings.LayerNorm"))
+        if layer == card.layers - 1:
+            weight, bias = stage.pair("head")
+            stage.add("Add", stage.add("MatMul", hidden, weight.T), bias)
+        nodes.append(stage.for_each(sequence))
+        sequence = stage.name
+    given, taken = (
+        helper.make_tensor_sequence_value_info(end, TensorProto.FLOAT, None) for end in ("windows", sequence)
+    )
     return helper.make_model(
-        helper.make_graph(graph.nodes, card.name, [given], [taken], graph.constants),
+        helper.make_graph(nodes, card.name, [given], [taken]),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_DOMAIN, 1)],
         ir_version=9,
     )
