@@ -59,6 +59,9 @@ def run_bench(settings: Settings, workload: Workload, generator: str | None, rou
     }
     plain = alone["plain encoder"].messages_per_second
     with tempfile.TemporaryDirectory(prefix="fordo-") as scratch, Broker(Path(scratch)) as broker:
+        # Until Java has compiled it, a new broker takes three times the CPU of one in service.
+        _progress.print("Warming up the broker")
+        time_worker(broker.address, flags, workload, plain * 2)
         parts = {"worker": median("worker", partial(time_worker, broker.address, flags, workload))}
         most = parts["worker"].messages_per_second
         # The second load stays where it is when the worker gets faster, so it compares one version with another.
