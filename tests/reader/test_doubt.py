@@ -8,13 +8,15 @@ from pipeline.backends.reader.doubt import judge, vouch
 from pipeline.backends.reader.encoder import Scores
 from pipeline.backends.reader.harm import harm
 from pipeline.learn.orders.markup import LABELS, ROLES, parse
+from pipeline.records import Error
+from pipeline.rules.draft import Draft
 from pipeline.rules.order import settle_order
 
 CARD = Card(name="test", layers=1, roles=ROLES, labels=LABELS)
 LINE = "order cod | {i mug} {q 3 ta} {p 600} {a Feni}"
 
 
-def doubt(line, word=None, role=None, label=None, chance=0.4):
+def doubt(line, word=None, role=None, label=None, chance=0.4, settle=settle_order):
     """The draft of a reader that is sure of the marked line, but for one word's role or one label."""
     reading = parse(line).reading()
     words = [own.text for own in reading.findings.words]
@@ -30,7 +32,7 @@ def doubt(line, word=None, role=None, label=None, chance=0.4):
     if label:
         labels[label[0]] *= 1 - chance
         labels[label[0]][LABELS[label[0]].index(label[1])] = chance
-    return vouch(judge(reading.findings, Scores(roles, begins, labels, 0), CARD, settle_order), CARD, 0.8)
+    return vouch(judge(reading.findings, Scores(roles, begins, labels, 0), CARD, settle), CARD, 0.8)
 
 
 def faults(draft):
@@ -81,3 +83,13 @@ def test_harm(name, value, meant, wanted):
 
 def test_an_address_cut_short_is_worse_than_one_with_a_stray_word():
     assert harm("address", "Feni", "Masterpara, Feni") > harm("address", "plz Feni", "Feni")
+
+
+def test_fields_in_equal_doubt_keep_one_order_whatever_the_hash_seed():
+    fields = [f"/{name}" for name in "abcdefgh"]
+
+    def settle(reading):
+        lacking = fields if reading.labels["payment"] == "paid" else []
+        return Draft(errors=tuple(Error("missing_field", "meaning", field, "") for field in lacking))
+
+    assert faults(doubt(LINE, label=("payment", "paid"), settle=settle)) == [("unsure", field) for field in fields]
