@@ -16,8 +16,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/fordo demo
 
+# Two processes, each with a broker of its own. A file stays in one, since its tests share a worker.
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
 
 chaos: install
 	$(BIN)/python -m tests.chaos --seeds 1 2 --messages 45000
