@@ -14,6 +14,7 @@ from pipeline.text import Findings
 
 Candidates = dict[Any, Evidence]
 
+_TO_BANGLA = str.maketrans("0123456789", "০১২৩৪৫৬৭৮৯")
 _DIGITS = re.compile(r"(?<!\d)(?<!\d[.,])\d+(?![.,]?\d)")
 _AS_A_PHONE = re.compile(r"[0+(]|880|1[3-9][0-9]{8}$")
 _CODE = re.compile(r"[A-Za-z\d]+(?:[-_/][A-Za-z\d]+)*")
@@ -27,6 +28,8 @@ def candidates(field: Field, findings: Findings) -> Candidates | None:
     found = finder(findings)
     if field.evidence == "id" and "string" not in field.types and field.types & {"integer", "number"}:
         return {int(code): evidence for code, evidence in found.items() if code.isdecimal() and len(code) < 19}
+    if field.evidence in ("id", "phone"):
+        return {in_wanted_script(code, field): evidence for code, evidence in found.items()}
     if field.evidence == "amount" and field.schema.get("minimum") == 0:
         # Nothing to pay is said in words, not with a figure.
         found.setdefault(0, Evidence("model"))
@@ -44,6 +47,12 @@ def offered(task: Task, field: Field, findings: Findings) -> list[Any] | None:
 
 def ascii_digits(text: str) -> str:
     return re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
+
+
+def in_wanted_script(code: str, field: Field) -> str:
+    """A code has ASCII digits, unless its field takes only Bangla ones."""
+    bangla = code.translate(_TO_BANGLA)
+    return bangla if not field.admits(code) and field.admits(bangla) else code
 
 
 def touches_phone(start: int, end: int, findings: Findings) -> bool:

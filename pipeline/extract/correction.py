@@ -39,7 +39,7 @@ def corrected_draft(letter: Draft, values: Json, task: Task) -> Draft:
         field = task.field_at(pointer)
         if field is None:
             raise FordoError(f"the task {task.id.name} has no field {name}; it has {', '.join(task.root.properties)}")
-        value = repair(copy.deepcopy(value), field, [])
+        value = None if isinstance(value, str) and not value.strip() else repair(copy.deepcopy(value), field, [])
         _put(data, pointer, value, task)
         if value is None and not field.nullable:
             data = without(data, [missing(pointer)])

@@ -55,8 +55,18 @@ def _errors(faults: Iterable[ValidationError]) -> Iterator[Error]:
 
 
 def _only_branch(fault: ValidationError) -> list[ValidationError]:
-    """Of alternatives such as "an object or null", the faults of the only one that has the value's type."""
+    """Of alternatives such as "an object or null", the faults of the only one with the value's type and tag."""
     inner = fault.context or []
     other_types = {each.relative_schema_path[0] for each in inner if each.validator == "type" and not each.path}
-    rest = [each for each in inner if each.relative_schema_path and each.relative_schema_path[0] not in other_types]
-    return rest if len({each.relative_schema_path[0] for each in rest}) == 1 else []
+    other_tags = {each.relative_schema_path[0] for each in inner if _is_wrong_tag(each)}
+    for others in (other_types, other_types | other_tags):
+        rest = [each for each in inner if each.relative_schema_path and each.relative_schema_path[0] not in others]
+        if len({each.relative_schema_path[0] for each in rest}) == 1:
+            return rest
+    return []
+
+
+def _is_wrong_tag(fault: ValidationError) -> bool:
+    """A tag is a key with a single value, such as `"kind": "card"`."""
+    rule: Any = fault.validator_value
+    return len(fault.path) == 1 and (fault.validator == "const" or (fault.validator == "enum" and len(rule) == 1))

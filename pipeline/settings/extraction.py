@@ -39,7 +39,7 @@ class ExtractionSettings(ProfileSettings):
     hosted_concurrency: int = Field(default=8, gt=0, description="How many calls to a hosted model run at once.")
     hosted_timeout: float = Field(default=60, gt=0, description="Seconds to wait for a hosted model's answer.")
     hosted_patience: float = Field(
-        default=15, ge=0, description="Seconds of pauses after which a hosted model's outage is reported."
+        default=15, ge=0, description="Seconds of failures after which a hosted model's outage is reported."
     )
     hosted_temperature: float | None = Field(
         default=None, ge=0, description="Sent to a hosted model only if it is set, since some refuse it."

@@ -13,7 +13,7 @@ from pipeline.errors import FordoError
 from pipeline.records import Json, TaskId
 from pipeline.task.fields import EvidenceKind, Field, FieldBuilder
 from pipeline.task.pointers import join, split
-from pipeline.task.schema import check_schema, make_validator, subschemas
+from pipeline.task.schema import check_schema, subschemas, unwrap
 
 OrderKind: TypeAlias = Literal["order", "parcel"]
 Verdict: TypeAlias = Literal["not_an_order", "multiple_items", "conflict", "ambiguous_field", "missing_field"]
@@ -68,7 +68,7 @@ class Task:
     examples: tuple[PromptExample, ...]
 
     def admits(self, field: Field, value: Any) -> bool:
-        return self.validator.evolve(schema=field.declared).is_valid(value)
+        return field.admits(value)
 
     def field_at(self, pointer: str) -> Field | None:
         field: Field | None = self.root
@@ -99,10 +99,10 @@ def load_task(name_or_path: str | Path) -> Task:
 
 
 def make_task(schema: Any, name: str) -> Task:
-    check_schema(schema)
+    schema, name = unwrap(schema, name)
+    validator = check_schema(schema)
     notes = _read_notes(_TaskNotes, schema, "")
     kinds = {place: _read_notes(_FieldNotes, part, place).evidence for place, part in subschemas(schema) if place}
-    validator = make_validator(schema)
     builder = FieldBuilder(validator)
     root = builder.build(schema)
     if not root.properties:

@@ -1,5 +1,6 @@
 """Loopback servers for the hosted APIs. Their replies are built from the SDKs' own types."""
 
+import contextlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -7,6 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import anthropic.types
 import openai.types.chat
 from google.genai import types
+
+from pipeline import Extractor
+from tests.support.scripted import TEXT
 
 
 def openai_reply(text, ending="done", tool=False):
@@ -43,8 +47,19 @@ def gemini_reply(text, ending="done", tool=False):
 REPLIES = {"openai": openai_reply, "anthropic": anthropic_reply, "gemini": gemini_reply}
 
 
+def hosted(vendor, server, **settings):
+    return Extractor(backend=f"{vendor}:m@{server.url}", **{"hosted_patience": 0} | settings)
+
+
+def extract(vendor, server, texts=(TEXT,), **settings):
+    return hosted(vendor, server, **settings).extract(texts)
+
+
 class Server(ThreadingHTTPServer):
-    """`reply` gets a request's body as text, and returns a body or an HTTP status."""
+    """`reply` gets a request's body as text, and returns a body, an HTTP status, or a status, a body and headers.
+
+    A body that is an iterator is sent piece by piece.
+    """
 
     def __init__(self, reply):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -62,13 +77,17 @@ class Handler(BaseHTTPRequestHandler):
         body = json.dumps(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), ensure_ascii=False)
         self.server.bodies.append(body)
         self.server.headers.append(self.headers)
-        reply, status = self.server.reply(body), 200
+        reply = self.server.reply(body)
         if isinstance(reply, int):
-            reply, status = json.dumps({"error": {"code": reply, "message": "the vendor's words"}}), reply
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(reply.encode())
+            reply = reply, json.dumps({"error": {"code": reply, "message": "the vendor's words"}}), {}
+        status, content, headers = reply if isinstance(reply, tuple) else (200, reply, {})
+        with contextlib.suppress(ConnectionError):  # the client may have stopped waiting
+            self.send_response(status)
+            for name, value in {"Content-Type": "application/json", **headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            for piece in [content] if isinstance(content, str | bytes) else content:
+                self.wfile.write(piece.encode() if isinstance(piece, str) else piece)
 
     def log_message(self, *arguments):
         pass

@@ -6,7 +6,7 @@ from pipeline.backends.candidates import offered
 from pipeline.records import Json
 from pipeline.task.definition import REJECT, Task
 from pipeline.task.fields import MAX_RECURSION, Field
-from pipeline.task.schema import resolve, rewrite
+from pipeline.task.schema import in_latest_draft, resolve, rewrite, subschemas
 from pipeline.text import Findings
 
 # Marks a field with its kind of evidence, for a mask or a vendor's subset to act on.
@@ -25,6 +25,31 @@ def answer_schema(task: Task, findings: Findings | None = None) -> Json:
     return schema
 
 
+def map_field(task: Task) -> str | None:
+    """A field that holds keys which the schema does not name, if there is one."""
+    for pointer, field in {"/": task.root, **task.fields}.items():
+        if field.properties or field.items:
+            is_map = bool(_entries(field.schema))
+        else:
+            is_map = any(_is_map(part) for form in _forms(field, task, None) for _, part in subschemas(form))
+        if is_map:
+            return pointer
+    return None
+
+
+def _is_map(part: Json) -> bool:
+    is_object = "object" in part.get("type", ())
+    is_free = is_object and not part.get("properties") and part.get("additionalProperties") is not False
+    return is_free or bool(_entries(part))
+
+
+def _entries(part: Json) -> list[Any]:
+    """The schemas of the values under keys that are not named."""
+    others = [part.get(key) for key in ("additionalProperties", "unevaluatedProperties")]
+    patterned = [entry for entry in part.get("patternProperties", {}).values() if entry is not False]
+    return patterned + [entry for entry in others if entry and isinstance(entry, dict)]
+
+
 def without_annotations(schema: Json) -> Json:
     return {key: value for key, value in schema.items() if key not in _ANNOTATIONS}
 
@@ -35,7 +60,9 @@ def _object(field: Field, task: Task, findings: Findings | None) -> Json:
         forms = _forms(child, task, findings)
         described = {"description": child.schema["description"]} if "description" in child.schema else {}
         properties[name] = described | ({"anyOf": [*forms, NULL]} if forms else NULL)
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+    entries = _entries(field.schema)
+    others = _inlined({"anyOf": entries}, task, MAX_RECURSION) if entries else False
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": others}
 
 
 def _forms(field: Field, task: Task, findings: Findings | None) -> list[Json]:
@@ -51,9 +78,17 @@ def _forms(field: Field, task: Task, findings: Findings | None) -> list[Json]:
         return []
     leaf = {} if field.declared is True else _inlined(field.declared, task, MAX_RECURSION)
     leaf.pop("description", None)
-    alternatives = leaf["anyOf"] if leaf.keys() == {"anyOf"} else [leaf]
     marked = {} if field.evidence == "model" else {EVIDENCE: field.evidence}
-    return [_not_null(form, field) | marked for form in alternatives if isinstance(form, dict) and form != NULL]
+    return [_not_null(form, field) | marked for form in _alternatives(leaf) if form.get("type") != "null"]
+
+
+def _alternatives(leaf: Any) -> list[Json]:
+    if not isinstance(leaf, dict):
+        return [{}] if leaf else []
+    if "anyOf" not in leaf:
+        return [leaf]
+    shared = {key: value for key, value in leaf.items() if key != "anyOf"}
+    return [shared | form for branch in leaf["anyOf"] for form in _alternatives(branch)]
 
 
 def _array(field: Field, items: Field, task: Task, findings: Findings | None) -> Json:
@@ -75,8 +110,12 @@ def _not_null(form: Json, field: Field) -> Json:
 
 def _inlined(schema: Any, task: Task, depth: int) -> Any:
     def inline(part: Json) -> Json:
-        own = {key: value for key, value in without_annotations(part).items() if key not in ("$ref", "$defs")}
+        own = in_latest_draft(without_annotations(part))
         target = _inlined(resolve(task.schema, part["$ref"]), task, depth - 1) if "$ref" in part and depth else {}
-        return (target if isinstance(target, dict) else {}) | own
+        # Merged, since no strict mode takes `allOf`. Where two parts set one keyword, the validator holds the other.
+        joined = [each for each in (target, *own.get("allOf", ()), own) if isinstance(each, dict)]
+        merged = {key: value for each in joined for key, value in each.items() if key not in ("$ref", "$defs", "allOf")}
+        named = {name: child for each in joined for name, child in each.get("properties", {}).items()}
+        return merged | ({"properties": named} if named else {})
 
     return rewrite(schema, inline)

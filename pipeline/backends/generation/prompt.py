@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pipeline.backends.base import Request
 from pipeline.backends.candidates import candidates
 from pipeline.backends.generation.answer_schema import without_annotations
+from pipeline.backends.generation.reasoning import without_reasoning
 from pipeline.records import Json
 from pipeline.settings.extraction import Mode
 from pipeline.task.definition import REJECT, PromptExample, Task
@@ -56,7 +57,7 @@ class Prompt:
             again = _RETRY.format(
                 errors="\n".join(f"- {error.field or 'the answer'}: {error.message}" for error in first)
             )
-            last = request.last_answer[:_MAX_LAST_ANSWER].strip() or "(empty)"
+            last = without_reasoning(request.last_answer).strip()[:_MAX_LAST_ANSWER] or "(empty)"
             turns += [
                 PromptTurn("assistant", last),
                 PromptTurn("user", again + f"\n{self._schema}" * (self._mode == "prompt")),

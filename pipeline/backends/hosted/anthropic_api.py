@@ -4,14 +4,17 @@ import json
 
 import anthropic
 
-from pipeline.backends.hosted.call import ANSWER_NAME, Call, Endpoint, Fault, Reply
+from pipeline.backends.hosted.call import ANSWER_NAME, Call, Ending, Endpoint, Reply
+from pipeline.backends.hosted.http_client import HttpClient
 from pipeline.backends.hosted.subset import subset
 from pipeline.records import Json
 
-_FAULTS: dict[str, Fault] = {
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
+ENDINGS: dict[str | None, Ending] = {
+    **dict.fromkeys((None, "end_turn", "stop_sequence", "tool_use"), "done"),
+    **dict.fromkeys(("max_tokens", "model_context_window_exceeded", "pause_turn", "compaction"), "truncated"),
     "refusal": "refused",
+    "schema_enforcement_failed": "discarded",
+    "server_timeout": "outage",
 }
 
 
@@ -19,7 +22,11 @@ class AnthropicClient:
     def __init__(self, endpoint: Endpoint) -> None:
         self._model = endpoint.model
         self.sdk = anthropic.Anthropic(
-            api_key=endpoint.key, base_url=endpoint.url, timeout=endpoint.timeout, max_retries=0
+            api_key=endpoint.key,
+            base_url=endpoint.url,
+            timeout=endpoint.timeout,
+            max_retries=0,
+            http_client=HttpClient(endpoint.timeout),
         )
 
     def send(self, call: Call) -> Reply:
@@ -39,5 +46,6 @@ class AnthropicClient:
             "\n".join(inputs) or "".join(block.text for block in message.content if block.type == "text"),
             usage.input_tokens + (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0),
             usage.output_tokens,
-            _FAULTS.get(message.stop_reason or ""),
+            ENDINGS.get(message.stop_reason, "discarded"),
+            message.stop_reason,
         )

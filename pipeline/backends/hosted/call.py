@@ -5,11 +5,16 @@ from typing import Literal, TypeAlias
 
 from pipeline.backends.generation.prompt import PromptTurn
 from pipeline.records import Json
+from pipeline.settings.extraction import Mode
 
 ANSWER_NAME = "record_answer"
 
 Constraint: TypeAlias = Literal["json", "schema", "tool"]
-Fault: TypeAlias = Literal["truncated", "refused"]
+# Why a model stopped. Only a `done` answer is read, and a reason that is not known counts as `discarded`.
+# An `unexplained` ending is the message's fault only if other messages are answered.
+Ending: TypeAlias = Literal["done", "truncated", "refused", "discarded", "unexplained", "outage"]
+
+CONSTRAINTS: dict[Mode, Constraint] = {"json": "json", "schema": "schema", "evidence": "schema", "tool": "tool"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,4 +41,5 @@ class Reply:
     text: str
     input_tokens: int
     output_tokens: int
-    fault: Fault | None
+    ending: Ending
+    reason: str | None = None

@@ -5,20 +5,29 @@ import json
 from google import genai
 from google.genai import types
 
-from pipeline.backends.hosted.call import ANSWER_NAME, Call, Endpoint, Fault, Reply
+from pipeline.backends.hosted.call import ANSWER_NAME, Call, Ending, Endpoint, Reply
+from pipeline.backends.hosted.http_client import HttpClient
 from pipeline.backends.hosted.subset import subset
 
 _KEYWORDS = ("minimum", "maximum", "minItems", "maxItems")
-_FAULTS: dict[str, Fault] = {
-    "MAX_TOKENS": "truncated",
+ENDINGS: dict[str | None, Ending] = {
+    **dict.fromkeys((None, "STOP"), "done"),
+    **dict.fromkeys(("MAX_TOKENS", "CONTINUATION"), "truncated"),
     **dict.fromkeys(("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"), "refused"),
+    **dict.fromkeys(("MODEL_ARMOR", "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION"), "refused"),
+    **dict.fromkeys(("MALFORMED_RESPONSE", "MALFORMED_FUNCTION_CALL", "FINISH_REASON_UNSPECIFIED"), "discarded"),
+    **dict.fromkeys(("UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS"), "discarded"),
+    **dict.fromkeys(("OTHER", "ESCALATION", "MISSING_THOUGHT_SIGNATURE", "IMAGE_OTHER", "NO_IMAGE"), "unexplained"),
+    "PUP_LIMITED_DISABLED": "outage",  # the account is limited or disabled
 }
 
 
 class GeminiClient:
     def __init__(self, endpoint: Endpoint) -> None:
         self._model = endpoint.model
-        options = types.HttpOptions(base_url=endpoint.url, timeout=int(endpoint.timeout * 1000))
+        options = types.HttpOptions(
+            base_url=endpoint.url, timeout=int(endpoint.timeout * 1000), httpx_client=HttpClient(endpoint.timeout)
+        )
         self.sdk = genai.Client(api_key=endpoint.key, vertexai=False, http_options=options)
 
     def send(self, call: Call) -> Reply:
@@ -37,7 +46,8 @@ class GeminiClient:
         parts = (candidate.content and candidate.content.parts) or []
         calls = [json.dumps(part.function_call.args, ensure_ascii=False) for part in parts if part.function_call]
         text = "\n".join(calls) or "".join(part.text or "" for part in parts if not part.thought)
-        return Reply(text, *tokens, _FAULTS.get(candidate.finish_reason.value if candidate.finish_reason else ""))
+        reason = candidate.finish_reason.value if candidate.finish_reason else None
+        return Reply(text, *tokens, ENDINGS.get(reason, "discarded"), reason)
 
 
 def _config(call: Call) -> types.GenerateContentConfig:

@@ -18,6 +18,8 @@ def subset(schema: Json, keywords: Collection[str]) -> Json:
     def narrow(part: Json) -> Json:
         renamed = {"anyOf" if key == "oneOf" else key: value for key, value in part.items()}
         renamed |= {"enum": [part["const"]]} if "const" in part else {}
+        if "prefixItems" in part:
+            renamed |= _as_list(part)
         kept = {key: value for key, value in renamed.items() if key in _EVERYWHERE or key in keywords}
         # The model must be able to copy a placeholder, and servers take only whole, plain patterns.
         if part.get(EVIDENCE) in ("phone", "id") or not _PLAIN_PATTERN.fullmatch(kept.get("pattern", "")):
@@ -39,3 +41,10 @@ def subset(schema: Json, keywords: Collection[str]) -> Json:
 
     narrowed: Json = rewrite(schema, narrow)
     return narrowed
+
+
+def _as_list(part: Json) -> Json:
+    """A tuple as a list that allows any of its entries anywhere."""
+    entries = [entry for entry in (*part["prefixItems"], part.get("items")) if isinstance(entry, dict)]
+    length = {"maxItems": len(part["prefixItems"])} if part.get("items") is False else {}
+    return {"type": "array", "items": {"anyOf": entries} if entries else True} | length

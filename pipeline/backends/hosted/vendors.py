@@ -4,8 +4,9 @@ import pkgutil
 import re
 from typing import NamedTuple
 
+from pipeline.backends.generation.answer_schema import map_field
 from pipeline.backends.hosted.backend import Api, HostedBackend
-from pipeline.backends.hosted.call import Endpoint
+from pipeline.backends.hosted.call import CONSTRAINTS, Endpoint
 from pipeline.errors import FordoError
 from pipeline.settings import Settings
 from pipeline.settings.extraction import Mode
@@ -60,9 +61,7 @@ def load_hosted(name: str, address: str, task: Task, settings: Settings) -> Host
         raise FordoError(
             f"the task {task.id.name} extracts personal data; to send it to {name}, set allow_personal_data"
         )
-    mode = settings.mode or vendor.modes[0]
-    if mode not in (*vendor.modes, *_PROMPTED):
-        raise FordoError(f"{name} has no mode `{mode}`; it has {', '.join((*_PROMPTED, *vendor.modes))}")
+    modes = _modes(name, task, settings.mode)
     secret = read_secret(vendor.key_variable)
     key = secret.get_secret_value().strip() if secret else ""
     if not key and not urls:
@@ -71,7 +70,25 @@ def load_hosted(name: str, address: str, task: Task, settings: Settings) -> Host
         client = pkgutil.resolve_name(f"{__package__}.{_CLIENTS[vendor.api]}")
     except ImportError:
         raise FordoError(f"the backend {name} needs its SDK: pip install 'fordo[{vendor.api}]'") from None
-    url = urls[0] if urls else (mode == "tool" and vendor.tool_url) or vendor.url
+    url = urls[0] if urls else (modes[0] == "tool" and vendor.tool_url) or vendor.url
     # The SDKs insist on a key, though a server of one's own may need none.
     api: Api = client(Endpoint(model, url, key or "none", settings.hosted_timeout, vendor.limit_name))
-    return HostedBackend(name, model, api, task, mode, settings)
+    return HostedBackend(name, model, api, task, modes, settings)
+
+
+def _modes(name: str, task: Task, asked: Mode | None) -> list[Mode]:
+    """The mode to use, then a mode for each other way of holding the model to this task."""
+    known = VENDORS[name].modes
+    if asked and asked not in (*known, *_PROMPTED):
+        raise FordoError(f"{name} has no mode `{asked}`; it has {', '.join((*_PROMPTED, *known))}")
+    # A strict mode closes every object, so that a map could only be empty.
+    place = map_field(task)
+    barred = ("schema", "tool", "evidence") if place else ()
+    usable: list[Mode] = [*(mode for mode in known if mode not in (*barred, "evidence")), "few-shot"]
+    if asked in barred:
+        raise FordoError(
+            f"task {task.id.name}: {place} is a map, which {name} cannot fill in the mode `{asked}`; "
+            f"use the mode `{usable[0]}`, or a list of objects in its place"
+        )
+    mode = asked or usable[0]
+    return [mode, *(other for other in usable if CONSTRAINTS.get(other) != CONSTRAINTS.get(mode))]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pipeline.backends.candidates import candidates
+from pipeline.extract.defaults import fill_defaults, matching
 from pipeline.extract.generated.grounding import Grounding
 from pipeline.extract.generated.parsing import AnswerSyntaxError, parse
 from pipeline.extract.generated.repair import repair
@@ -35,10 +36,9 @@ def read_answer(text: str, findings: Findings, task: Task, repairs: list[str] | 
         return Draft(errors=tuple(verdicts))
     if repairs is not None:
         answer = repair(answer, task.root, repairs)
-    unstated: dict[str, Field] = {}
     grounding = Grounding(task, findings)
-    data = grounding.ground(_stated(answer, task.root, "", unstated), task.root)
-    evidence = grounding.evidence
+    data = grounding.ground(_stated(answer, task.root), task.root)
+    evidence, unstated = grounding.evidence, dict(_unstated(data, task.root, ""))
     if repairs is not None and task.rules == "order" and _spans(evidence, "/product"):
         _trim_product(data, evidence, repairs)
     invalid = [*_left_out(answer, task.root, ""), *_shape_faults(data, evidence, task)]
@@ -63,20 +63,26 @@ def _verdicts(code: Any, task: Task, repairs: list[str] | None) -> list[Error]:
     return [_invalid(None, f'"{REJECT}" must be null or one of {", ".join(task.verdicts)}')]
 
 
-def _stated(value: Any, field: Field, pointer: str, unstated: dict[str, Field]) -> Any:
+def _stated(value: Any, field: Field) -> Any:
     """The value without its nulls, since in a draft what is not stated is absent."""
     if isinstance(value, list) and field.items:
-        return [_stated(entry, field.items, f"{pointer}/{index}", unstated) for index, entry in enumerate(value)]
+        return [_stated(entry, field.items) for entry in value]
     if not isinstance(value, dict):
         return value
-    stated = dict(value)
-    for name, child in field.properties.items():
-        if stated.get(name) is None:
-            stated.pop(name, None)
-            unstated[pointers.join(pointer, name)] = child
+    known = field.properties
+    kept = {name: part for name, part in value.items() if part is not None or name not in known}
+    return {name: _stated(part, known[name]) if name in known else part for name, part in kept.items()}
+
+
+def _unstated(value: Any, field: Field, pointer: str) -> Iterator[tuple[str, Field]]:
+    if isinstance(value, list) and field.items:
+        for index, entry in enumerate(value):
+            yield from _unstated(entry, field.items, f"{pointer}/{index}")
+    for name, child in (matching(field, value) or field).properties.items() if isinstance(value, dict) else ():
+        if name in value:
+            yield from _unstated(value[name], child, pointers.join(pointer, name))
         else:
-            stated[name] = _stated(value[name], child, pointers.join(pointer, name), unstated)
-    return stated
+            yield pointers.join(pointer, name), child
 
 
 def _left_out(value: Any, field: Field, pointer: str) -> Iterator[Error]:
@@ -92,7 +98,7 @@ def _left_out(value: Any, field: Field, pointer: str) -> Iterator[Error]:
 
 
 def _shape_faults(data: Json, evidence: dict[str, Evidence], task: Task) -> Iterator[Error]:
-    for error in check_shape(data, task):
+    for error in check_shape(fill_defaults(Draft(data), task).data, task):
         field = task.field_at(error.field or "")
         is_clear = field is not None and field.evidence in _CLEAR and error.field in evidence and not field.items
         if error.code == "schema" and not is_clear:

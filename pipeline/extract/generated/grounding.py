@@ -5,6 +5,7 @@ import unicodedata
 from typing import Any
 
 from pipeline.backends.candidates import candidates, touches_phone
+from pipeline.extract.defaults import matching
 from pipeline.records import Error, Evidence, Span
 from pipeline.task import pointers
 from pipeline.task.definition import Task
@@ -38,7 +39,7 @@ class Grounding:
             why = f"is forbidden, or nested more than {MAX_RECURSION} times in itself"
             self.errors.append(Error("invalid", "shape", pointer, why))
         elif field and field.properties and isinstance(value, dict):
-            known = field.properties
+            known = field.properties | (matching(field, value) or field).properties
             return {key: self.ground(part, known.get(key), pointers.join(pointer, key)) for key, part in value.items()}
         elif field and field.items and isinstance(value, list):
             return self._ground_list(value, field.items, pointer)

@@ -8,13 +8,15 @@ from typing import Any
 import orjson
 
 from pipeline.backends.candidates import ascii_digits
+from pipeline.backends.generation.reasoning import without_reasoning
 from pipeline.messages import is_too_deep
 from pipeline.records import Json
 
 SYNTAX_REPAIRS = frozenset({"fence", "talk", "literal", "trailing_comma"})
 
 _FENCE = re.compile(r"```[a-zA-Z]*(.*)```", re.DOTALL)
-_START = re.compile(r"\[\s*\{|\{")
+# Words in braces, such as {district}, are talk.
+_START = re.compile(r"""\[\s*\{|\{(?!\s*+[^{}"':]++\})""")
 _SLIP = re.compile(
     r'"(?:[^"\\]|\\.)*+"?'  # a string, to be passed over
     r"|(?P<word>\b(?:True|False|None)\b)"
@@ -30,7 +32,7 @@ class AnswerSyntaxError(ValueError):
 
 def parse(text: str, repairs: list[str] | None) -> Any:
     """Each repair that was needed is added to `repairs`. With None, the text must be JSON as it stands."""
-    text = text.strip()
+    text = without_reasoning(text).strip()
     try:
         return _decode(text, whole=True)[0]
     except AnswerSyntaxError:

@@ -5,17 +5,24 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
-from pipeline.backends.candidates import ascii_digits
+from pipeline.backends.candidates import ascii_digits, in_wanted_script
 from pipeline.rules.money.figure import plain
 from pipeline.task.fields import Field
 from pipeline.text import district_of, find
 
-_CURRENCY = {"৳", "tk", "taka", "bdt", "টাকা", "/", "-", "=", "."}
+_CURRENCY = r"(?:৳|(?:tk|taka|bdt|টাকা)(?:\.\s)?)"
+# What may stand round a number. Any other dash, point or stroke could be a part of its value.
+_BEFORE = re.compile(rf"(?:\s|{_CURRENCY}|=)*+", re.IGNORECASE)
+_AFTER = re.compile(rf"(?:\s|{_CURRENCY}|/-?|=)*+\.?", re.IGNORECASE)
 _BOOLEANS = {"true": True, "yes": True, "হ্যাঁ": True, "false": False, "no": False, "না": False}
 
 
 def repair(value: Any, field: Field, repairs: list[str]) -> Any:
     """The value in the form that its field wants. The name of each repair is added to `repairs`."""
+    if type(value) is float and value.is_integer() and "integer" in field.types:
+        return int(value)
+    if not _needs_evidence(value, field) and field.admits(value):
+        return value
     if isinstance(value, dict) and field.properties:
         names = {_fold(name): name for name in field.properties if name not in value}
         renamed = {key if key in field.properties else names.pop(_fold(key), key): part for key, part in value.items()}
@@ -32,11 +39,9 @@ def repair(value: Any, field: Field, repairs: list[str]) -> Any:
     if isinstance(value, str) and field.items and "string" not in field.types and _null(value, field) is not None:
         repairs.append("list")
         return repair([value], field, repairs)
-    if type(value) is float and value.is_integer() and "integer" in field.types:
-        return int(value)
     if type(value) is int and field.evidence == "id" and field.types - {"null"} == {"string"}:
         repairs.append("digits")
-        return str(value)
+        return in_wanted_script(str(value), field)
     for name, mend in _MENDS.items():
         if isinstance(value, str) and value not in field.schema.get("enum", ()):
             mended = mend(value, field)
@@ -45,12 +50,19 @@ def repair(value: Any, field: Field, repairs: list[str]) -> Any:
     return value
 
 
+def _needs_evidence(value: Any, field: Field) -> bool:
+    """There the schema alone does not make a value valid: "Feni" is a string, and still no district."""
+    inner = [each for _, each in field.walk()] if isinstance(value, dict | list) else []
+    return any(each.evidence != "model" for each in (field, *inner))
+
+
 def _fold(text: str) -> str:
-    return "_".join(unicodedata.normalize("NFC", text).casefold().replace("-", " ").split())
+    # Only a dash between words is a space: "A-" is not "A".
+    return "_".join(re.sub(r"(?<=\S)-(?=\S)", " ", unicodedata.normalize("NFC", text).casefold()).split())
 
 
 def _null(text: str, field: Field) -> str | None:
-    return None if _fold(text) in ("", "null") else text
+    return None if _fold(text) in ("", "-", "null") else text
 
 
 def _label(text: str, field: Field) -> str:
@@ -66,9 +78,9 @@ def _digits(text: str, field: Field) -> str:
     if field.evidence == "phone":
         words = find(text).words
         phones = find(text).phones if all(word.found for word in words) and len(words) == 1 else ()
-        return (phones and phones[0].digits) or text
+        return in_wanted_script(phones[0].digits, field) if phones and phones[0].digits else text
     if field.evidence == "id":
-        return ascii_digits(text).strip().removeprefix("#")
+        return in_wanted_script(ascii_digits(text).strip().removeprefix("#"), field)
     is_digits = "pattern" in field.schema and field.evidence != "verbatim" and re.fullmatch(r"[\d\s+./:-]+", text)
     return ascii_digits(text) if is_digits else text
 
@@ -76,16 +88,14 @@ def _digits(text: str, field: Field) -> str:
 def _number(text: str, field: Field) -> Any:
     if "string" in field.types or not field.types & {"integer", "number"}:
         return text
-    findings = find(text)
-    others = [word for word in findings.words if not word.found]
-    if len(findings.numbers) != 1 or len(findings.words) != len(others) + 1:
+    numbers = find(text).numbers
+    if len(numbers) != 1 or numbers[0].unit in ("measure", "percent", "article"):
         return text
-    number = findings.numbers[0]
-    # Before a number, a dash or a point is part of its value.
-    is_signed = any(word.text in "-." and word.end == number.span.start for word in others)
-    if is_signed or number.unit in ("measure", "percent", "article") or any(w.text not in _CURRENCY for w in others):
+    number, span = numbers[0], numbers[0].span
+    if not (_BEFORE.fullmatch(text[: span.start]) and _AFTER.fullmatch(text[span.end :])):
         return text
-    return plain(number.value)
+    # In "0,500" the comma is a decimal one.
+    return text if ascii_digits(span.text).startswith("0,") else plain(number.value)
 
 
 def _boolean(text: str, field: Field) -> Any:

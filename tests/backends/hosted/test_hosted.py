@@ -9,13 +9,9 @@ from pipeline.errors import BackendUnavailableError
 from pipeline.settings import load_settings
 from pipeline.task.definition import load_task
 from tests.support.scripted import ORDER, TEXT, faults, order
-from tests.support.vendors import REPLIES, Server, openai_reply
+from tests.support.vendors import REPLIES, Server, extract, openai_reply
 
 every_vendor = pytest.mark.parametrize("vendor", REPLIES)
-
-
-def extract(vendor, server, texts=(TEXT,), **settings):
-    return Extractor(backend=f"{vendor}:m@{server.url}", **{"hosted_patience": 0} | settings).extract(texts)
 
 
 @pytest.mark.parametrize(

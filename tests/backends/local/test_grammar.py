@@ -104,3 +104,20 @@ def test_forced_tokens_stop_short_of_the_space_that_begins_the_next_token(vocabu
     assert vocabulary.decode_str(row.extend([])) == '{"cod":'
     [true] = vocabulary.tokenize_str(" true")
     assert row.matcher.compute_logit_bias()[true]
+
+
+@pytest.mark.parametrize(
+    ("field", "fine", "wrong"),
+    [
+        ({"type": "object", "additionalProperties": {"type": "integer"}}, '{"XL": 2}', '{"XL": "2"}'),
+        ({"properties": {"M": {}}, "additionalProperties": {"type": "integer"}}, '{"M": 1, "XL": 2}', '{"XL": "2"}'),
+        ({"type": "array", "items": [{"type": "string"}], "additionalItems": False}, '["XL"]', '["XL", 2]'),
+        ({"type": "number", "multipleOf": 0.01}, "19.99", "19.995"),
+        ({"type": "string", "pattern": "^\\p{L}+$"}, '"কলম"', '"12"'),
+    ],
+    ids=range(5),
+)
+def test_the_mask_lets_maps_tuples_and_decimals_be_written(vocabulary, field, fine, wrong):
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"a": field}}
+    grammar = make_grammar(answer_schema(make_task(schema, "own")))
+    assert [accepts(vocabulary, grammar, f'{{"a": {value}}}') for value in (fine, wrong)] == [True, False]
