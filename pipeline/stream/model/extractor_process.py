@@ -107,6 +107,7 @@ class ExtractorProcess:
             try:
                 await self._ask([_PROBE])
             except _LostError:
+                self._metrics.backend_available.set(0)
                 await backoff.sleep()
 
     async def _ask(self, jobs: Sequence[AnyJob]) -> list[Any]:

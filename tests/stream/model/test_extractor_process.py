@@ -1,6 +1,10 @@
 """A model that crashes, hangs or is away."""
 
+import threading
+
+from tests.support.scripted import TEXT, order
 from tests.support.shop import ORDER, eventually, message
+from tests.support.vendors import Server, openai_reply
 
 
 def on_one_partition(*values):
@@ -36,3 +40,13 @@ def test_the_worker_waits_out_an_outage_and_stops_on_a_refusal(shop, tmp_path):
     assert eventually(worker.process.poll) == 1
     assert worker.log.read_text().endswith("fordo: the backend is away\n")
     assert shop.letters() == []
+
+
+def test_an_api_that_hangs_for_longer_than_the_model_may_shows_as_an_outage(shop):
+    back = threading.Event()
+    with Server(lambda body: back.wait() and openai_reply(order())) as server:
+        worker = shop.start_worker(backend=f"openai:m@{server.url}", model_timeout=3)
+        shop.publish(message("held", TEXT))
+        eventually(lambda: worker.metric("fordo_backend_available") == 0)
+        back.set()
+        assert [record["id"] for record in shop.wait_for(1) if "data" in record] == ["held"]
