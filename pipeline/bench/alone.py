@@ -5,7 +5,7 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
@@ -13,6 +13,8 @@ import orjson
 
 from pipeline.bench.timing import MEGABYTE, SETS, Timing, Workload
 from pipeline.errors import FordoError
+from pipeline.garbage import collect_seldom
+from pipeline.messages import Original, decode, make_uid
 from pipeline.records import DeadLetter
 from pipeline.settings import Settings
 
@@ -33,19 +35,26 @@ def load_extractor(settings: Settings) -> Handle:
     return Extractor.from_settings(settings).extract
 
 
-def load_inbox(settings: Settings) -> Handle:
-    """Takes turns as JSON, on their own time."""
+def load_inbox(settings: Settings, *, reads_ahead: bool = True) -> Handle:
+    """Takes turns as JSON, on their own time: in batches as `fordo chats` does, or else one at a time."""
     from pipeline.conversation.inbox import Inbox
+    from pipeline.conversation.whole_file import outputs_of
+    from pipeline.inputs.chats.turns import as_turn
 
     inbox = Inbox(backend=settings.backend, shop=SETS / "chats-shop.toml")
 
-    def take(lines: Sequence[str]) -> None:
+    collect_seldom()
+
+    def singly(lines: Sequence[str]) -> Iterator[object]:
         for turn in map(orjson.loads, lines):
-            inbox.advance(turn["meta"]["sent_at"])
-            for output in inbox.add(turn):
-                if isinstance(output, DeadLetter) and output.reason in ("bad_input", "too_large"):
-                    raise FordoError(f"a turn was refused, and so cannot be timed: {output.errors[0].message}")
-        inbox.advance()
+            yield from (*inbox.advance(turn["meta"]["sent_at"]), *inbox.add(turn))
+        yield from inbox.advance()
+
+    def take(lines: Sequence[str]) -> None:
+        turns = (as_turn(decode(Original(line.encode()), make_uid(line), {})) for line in lines)
+        for output in outputs_of([*turns], inbox) if reads_ahead else singly(lines):
+            if isinstance(output, DeadLetter) and output.reason in ("bad_input", "too_large"):
+                raise FordoError(f"a turn was refused, and so cannot be timed: {output.errors[0].message}")
 
     return take
 

@@ -29,11 +29,13 @@ def chats(
     """Read conversations. Prints order events, then the dead letters that are still open; needs no Kafka."""
     from pipeline.conversation.reading import ConversationReader
     from pipeline.conversation.whole_file import Summary, records_of
+    from pipeline.garbage import collect_seldom
     from pipeline.inputs.chats.files import read_turns
 
     turns = read_turns(files or [], shop_name or (), date_order, settings.hash_ids)
-    summary = Summary(turns)
-    for record in records_of(turns, ConversationReader(settings)):
+    summary, reader = Summary(turns), ConversationReader(settings)
+    collect_seldom()
+    for record in records_of(turns, reader):
         summary.add(record)
         sys.stdout.buffer.write(record.to_json() + b"\n")
     sys.stdout.buffer.flush()

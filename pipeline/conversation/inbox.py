@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,8 +16,8 @@ from pipeline.conversation.records import ConversationOutput
 from pipeline.conversation.single import outputs_of_single
 from pipeline.conversation.state import ConversationState
 from pipeline.conversation.step import Arrival, Tick, step
-from pipeline.conversation.turns import turn_of
-from pipeline.inputs.chats.turns import as_turn
+from pipeline.conversation.turns import Turn, turn_of, with_turn
+from pipeline.inputs.chats.turns import as_turn, time_of
 from pipeline.messages import Message, Original, decode, make_uid, refuse
 from pipeline.records import DeadLetter, Json
 from pipeline.settings import load_settings
@@ -72,6 +72,14 @@ class Inbox:
             return [*outputs_of_single(message, now, self._reader.of_messages)]
         self._states.setdefault(key, ConversationState(*key))
         return [*self._step(key, Arrival(turn_of(message, now), now))]
+
+    def _read_ahead(self, messages: Iterable[Message]) -> None:
+        coming: dict[_Key, tuple[Turn, ...]] = {}
+        for message in (each for each in messages if not each.error and "conversation" in each.meta):
+            key, now = (message.meta.get("shop"), message.meta["conversation"]), time_of(message) or time.time()
+            turns = coming.get(key, self._states[key].turns if key in self._states else ())
+            coming[key] = with_turn(turns, turn_of(message, now))
+        self._reader.tagger.read_ahead(coming.values())
 
     def _step(self, key: _Key, event: Arrival | Tick) -> list[ConversationOutput]:
         old = self._states[key]

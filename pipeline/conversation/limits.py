@@ -30,46 +30,65 @@ def is_over_limit(turns: Sequence[Turn], share: float = 1) -> bool:
 
 def within_limits(state: ConversationState, profile: Profile | None) -> ConversationState:
     """First finished orders go, and then the oldest turns on which no order rests. All turns must have been read."""
-    turns, orders = state.turns, state.orders
-    if len(orders) > _KEPT_ORDERS:
-        turns, orders = _without_finished(state, profile)
-    if is_over_limit(turns):
-        turns = _without_oldest(turns, {order.opening for order in orders}, profile)
-    kept = {turn.id for turn in turns}
+    trimmed = _without_finished(state, profile)
+    # Turns that were all needed are not tried again until a good few more have come.
+    if is_over_limit(trimmed.turns) and len(trimmed.turns) * _KEPT_SHARE >= trimmed.needed_turns:
+        turns = _without_oldest(trimmed, profile)
+        trimmed = replace(trimmed, turns=turns, needed_turns=len(turns) if is_over_limit(turns, _KEPT_SHARE) else 0)
+    kept = {turn.id for turn in trimmed.turns}
     gone = [turn.sent_at for turn in state.turns if turn.id not in kept]
-    until = max([*gone, state.forgotten_until or 0]) if gone else state.forgotten_until
-    return replace(state, turns=turns, orders=orders, forgotten_until=until)
+    return replace(trimmed, forgotten_until=max([*gone, state.forgotten_until or 0])) if gone else trimmed
 
 
-def _without_finished(
-    state: ConversationState, profile: Profile | None
-) -> tuple[tuple[Turn, ...], tuple[OrderState, ...]]:
-    tracked, finished, past = track_best(state.turns, profile), [], {t.id for t in state.turns if t.is_past}
-    while len(tracked) > _KEPT_ORDERS:
-        own = [order for order in state.orders if order.opening in tracked[0].turns]
-        if not all(map(_is_finished, own)):
-            break
-        finished += own
-        past.update(tracked.pop(0).turns)
+def _without_finished(state: ConversationState, profile: Profile | None) -> ConversationState:
+    places = {turn.id: at for at, turn in enumerate(state.turns)}
+    old = sorted(state.orders, key=lambda order: places.get(order.opening, -1))[:-_KEPT_ORDERS]
+    if not any(map(_is_finished, old)):
+        return state
+    tracked, staying = track_best(state.turns, profile), []
+    finished, past = list[OrderState](), {turn.id for turn in state.turns if turn.is_past}
+    for order in tracked[:-_KEPT_ORDERS]:
+        own = [each for each in state.orders if each.opening in order.turns]
+        if all(map(_is_finished, own)):
+            finished += own
+            past.update(order.turns)
+        else:
+            staying.append(order)
     orders = tuple(order for order in state.orders if order not in finished)
     charges = [turn.id for turn in state.turns if turn.id in past and names_charge(turn)][-1:]
-    spans = spans_in([[order.judgement.evidence, order.judgement.bill] for order in orders])
-    needed = {*charges, *(span["message"] for span in spans)}
+    needed = {*charges, *_cited(orders)}
     turns = tuple(
         replace(turn, is_past=turn.id in past) for turn in state.turns if turn.id in needed or turn.id not in past
     )
-    return (turns, orders) if _gist(track_best(turns, profile)) == _gist(tracked) else (state.turns, state.orders)
+    is_same = _gist(track_best(turns, profile)) == _gist([*staying, *tracked[-_KEPT_ORDERS:]])
+    return replace(state, turns=turns, orders=orders, needed_turns=0) if is_same else state
 
 
-def _without_oldest(turns: tuple[Turn, ...], openings: set[str], profile: Profile | None) -> tuple[Turn, ...]:
-    gist = _gist(track_best(turns, profile))
-    old = [turn for turn in turns[:-_RECENT] if turn.id not in openings]
-    for turn in sorted(old, key=lambda turn: not _is_chatter(turn)):
-        if not is_over_limit(turns, _KEPT_SHARE):
-            break
-        rest = tuple(other for other in turns if other is not turn)
-        turns = rest if _is_chatter(turn) or _gist(track_best(rest, profile)) == gist else turns
+def _without_oldest(state: ConversationState, profile: Profile | None) -> tuple[Turn, ...]:
+    turns, gist = state.turns, _gist(track_best(state.turns, profile))
+    needed = {*(order.opening for order in state.orders), *_cited(state.orders)}
+    old = [turn for turn in turns[:-_RECENT] if turn.id not in needed]
+    for turn in filter(_is_chatter, old):
+        turns = _without(turns, [turn]) if is_over_limit(turns, _KEPT_SHARE) else turns
+    # Most can go, so they are tried many at a time.
+    others = [turn for turn in old if not _is_chatter(turn)]
+    groups = [others[at : at + _RECENT] for at in range(0, len(others), _RECENT)]
+    while groups and is_over_limit(turns, _KEPT_SHARE):
+        group = groups.pop(0)
+        if _gist(track_best(rest := _without(turns, group), profile)) == gist:
+            turns = rest
+        elif half := len(group) // 2:
+            groups[:0] = group[:half], group[half:]
     return turns
+
+
+def _without(turns: Sequence[Turn], gone: Sequence[Turn]) -> tuple[Turn, ...]:
+    ids = {turn.id for turn in gone}
+    return tuple(turn for turn in turns if turn.id not in ids)
+
+
+def _cited(orders: Sequence[OrderState]) -> set[str]:
+    return {span["message"] for span in spans_in([[each.judgement.evidence, each.judgement.bill] for each in orders])}
 
 
 def _is_finished(order: OrderState) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from pipeline.conversation.tracking.orders import Order
-from pipeline.conversation.turns import Turn
+from pipeline.conversation.turns import Turn, findings_in
 from pipeline.extract.shape import missing
 from pipeline.records import TWO_RECIPIENTS, Error
-from pipeline.rules.question import Script, ask, script_of
+from pipeline.rules.question import Script, ask, script_of_words
 from pipeline.rules.shop.profile import Profile
 from pipeline.task import pointers
 
@@ -39,16 +39,16 @@ def question_about(lacks: Sequence[Error], turns: Sequence[Turn], profile: Profi
 
 
 def customers_script(turns: Sequence[Turn]) -> Script:
-    return script_of(" ".join(_own_words(turn) for turn in turns if turn.author == "customer"), "banglish")
+    words = (word for turn in turns if turn.author == "customer" for word in _own_words(turn))
+    return script_of_words(words, "banglish")
 
 
 def _name(error: Error) -> str:
     return str(pointers.split(error.field)[-1]) if error.field else ""
 
 
-def _own_words(turn: Turn) -> str:
-    text = turn.text
-    for role, start, end in reversed(turn.readings[0].marks if turn.readings else ()):
-        if role in _ALIKE_ROLES and text[start:end].isascii():
-            text = text[:start] + text[end:]
-    return text
+def _own_words(turn: Turn) -> list[str]:
+    marks = turn.readings[0].marks if turn.readings else ()
+    alike = [range(start, end) for role, start, end in marks if role in _ALIKE_ROLES and turn.text[start:end].isascii()]
+    words = (word for word in findings_in(turn.text).words if not any(word.start in each for each in alike))
+    return [part for word in words for part in word.text.split()]

@@ -15,8 +15,10 @@ from pipeline.conversation.judging.judge import judge
 from pipeline.conversation.limits import names_charge
 from pipeline.conversation.questions import question_for
 from pipeline.conversation.state import Judgement
+from pipeline.conversation.tagger import Tagger
 from pipeline.conversation.tracking.orders import Order
-from pipeline.conversation.turns import Turn, read_turns
+from pipeline.conversation.tracking.tracker import Purchase
+from pipeline.conversation.turns import Turn
 from pipeline.errors import FordoError
 from pipeline.extract import Extractor
 from pipeline.extract.completion import Completion
@@ -30,6 +32,9 @@ from pipeline.rules.money.stored import bill_to_json
 from pipeline.rules.shop.profile import Profile, Shops
 from pipeline.settings import Settings
 from pipeline.task.definition import load_task
+
+# An order, with no judgement if its last one still holds.
+Found = tuple[Order | Purchase, Judgement | None]
 
 _NO_PROFILE = Error("bad_input", "input", None, "no shop profile is for this conversation's `meta.shop`")
 
@@ -49,6 +54,7 @@ class ConversationReader:
         self._shops = Shops(settings.shop) if settings.shop else None
         own = {name: folder for name in settings.backend if (folder := _turn_reader_in(name))}
         self.turn_reader = turn_reader or TurnReader(next(iter(own.values()), SHIPPED / "turn"))
+        self.tagger = Tagger(self.turn_reader)
         self._ladder = [name for name in settings.backend if name not in own]
         generators = [name for name in self._ladder if name.partition(":")[0] not in ("reader", "first")]
         self._generators = self._extractor(generators, shop=None, rule=[]) if generators else None
@@ -65,14 +71,14 @@ class ConversationReader:
     def profile_of(self, meta: Json) -> Profile | None:
         return self._shops.choose(meta) if self._shops else None
 
-    def read(self, turns: tuple[Turn, ...], meta: Json) -> tuple[tuple[Turn, ...], list[tuple[Order, Judgement]]]:
-        """The turns with their readings, and each order with its judgement."""
+    def read(self, turns: tuple[Turn, ...], meta: Json) -> tuple[tuple[Turn, ...], list[Found]]:
+        """The turns with their readings, and their orders."""
         unread = {turn.id for turn in turns if not turn.readings and not turn.is_empty}
-        turns = read_turns(turns, self.turn_reader)
+        turns = self.tagger.read(turns)
         self._spend(Usage(len(unread), sum(turn.tokens for turn in turns if turn.id in unread), 0))
         second_opinion = partial(self._second_opinion, self._generators) if self._generators else None
-        orders = judge(turns, self.profile_of(meta), self._threshold, second_opinion)
-        return turns, [(order, self._judgement(order, turns, meta)) for order in orders]
+        orders = judge(turns, self.profile_of(meta), self._threshold, second_opinion, unread)
+        return turns, [(o, self._judgement(o, turns, meta) if isinstance(o, Order) else None) for o in orders]
 
     def overlay(self, turns: Sequence[Turn], meta: Json) -> Overlay:
         def correct(draft: Draft, changes: Sequence[Json], paid: int | None) -> Draft:

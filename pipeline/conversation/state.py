@@ -94,6 +94,8 @@ class ConversationState:
     timers: dict[Timer, float] = field(default_factory=dict)
     # Turns up to this time may have been forgotten, so one that comes again cannot be told from a new one.
     forgotten_until: float | None = None
+    # How many turns its orders still needed when it was last over its limits.
+    needed_turns: int = 0
     # The requests that have erased it. One that is read again must not erase what came after it.
     erasures: tuple[str, ...] = ()
     # Only on Kafka is there a gateway to send anything.

@@ -239,8 +239,7 @@ def _judged(state: ConversationState, reader: ConversationReader, before: Overla
     profile = reader.profile_of(state.meta)
     turns, found = reader.read(with_own_turns(state).turns, state.meta)
     if reader.profile_of(state.meta) is not profile:  # it was reloaded meanwhile, so either may have set the prices
-        return _judged(replace(state, turns=turns), reader, before)
-    found = [(order, replace(judgement, profile=profile.digest if profile else None)) for order, judgement in found]
+        return _judged(state, reader, before)
     overlay = reader.overlay(turns, state.meta)
 
     def with_judgement(order: OrderState, judgement: Judgement) -> OrderState:
@@ -259,11 +258,22 @@ def _judged(state: ConversationState, reader: ConversationReader, before: Overla
         known = next((each for each in unmatched if first <= places.get(each.opening, -1) <= last), None)
         if known:
             unmatched.remove(known)
-        own_id = make_uid(state.shop, state.conversation, order.opening)
-        orders.append(with_judgement(known, judgement) if known else OrderState(own_id, order.opening, judgement))
+        if judgement:
+            judgement, opening = replace(judgement, profile=profile.digest if profile else None), str(order.opening)
+            own_id = make_uid(state.shop, state.conversation, opening)
+            orders.append(with_judgement(known, judgement) if known else OrderState(own_id, opening, judgement))
+        elif known:
+            orders.append(with_judgement(known, _kept(known, order.is_shipped)))
     orders += [with_judgement(each, _GONE) for each in unmatched if each.told or each.letters or each.sends]
     state = replace(state, turns=turns, orders=tuple(orders))
     return replace(state, orders=tuple(checked(state, order, profile) for order in orders))
+
+
+def _kept(order: OrderState, is_shipped: bool) -> Judgement:
+    """The reader's last judgement, with what later turns have said of the parcel."""
+    last = order.ruling.read if order.ruling else unchecked(order).judgement
+    is_shipped &= not last.is_cancelled
+    return replace(last, is_shipped=is_shipped, question=None if is_shipped else last.question)
 
 
 def _timed(

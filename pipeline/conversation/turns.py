@@ -1,21 +1,18 @@
 """A conversation's turns in the order in which they were sent, whatever the order in which they came."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from pipeline.backends.reader.order.passages import Passage
-from pipeline.backends.reader.order.tagging import Tagging
-from pipeline.backends.reader.turn.reader import CONTEXT_TURNS, TurnReader
-from pipeline.conversation.facts.edges import PRODUCTS, with_whole_edges
-from pipeline.conversation.facts.facts import Facts
+from pipeline.backends.reader.order.passages import CONTEXT_TURNS
 from pipeline.messages import Message, make_uid
-from pipeline.rules.reading import Mark, Reading
-from pipeline.text import Findings, find
+from pipeline.text import find
 
 _WITHDRAWN = 1e18
+
+findings_in = lru_cache(maxsize=3_000)(find)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,52 +81,9 @@ def with_turn(turns: tuple[Turn, ...], new: Turn) -> tuple[Turn, ...]:
     return (*turns[:at], replace(new, readings=()), *_unread_from(turns, at)[at:])
 
 
-def read_turns(turns: tuple[Turn, ...], reader: TurnReader) -> tuple[Turn, ...]:
-    said = [turn for turn in turns if not turn.is_empty]
-    unread = [at for at, turn in enumerate(said) if not turn.readings]
-    if not unread:
-        return turns
-    tagged = reader.tag([[*map(_passage, said[max(at - CONTEXT_TURNS, 0) : at + 1])] for at in unread])
-    read = {}
-    for at, (taggings, tokens) in zip(unread, tagged, strict=True):
-        distinct: dict[object, TurnReading] = {}
-        for reading in (_stored(chance, tagging, _findings(said[at].text)) for chance, tagging in taggings):
-            distinct.setdefault((reading.marks, reading.labels), reading)
-        read[said[at].id] = replace(said[at], readings=_with_doubts([*distinct.values()]), tokens=tokens)
-    return tuple(read.get(turn.id, turn) for turn in turns)
-
-
-def facts_of(turn: Turn, reading: TurnReading) -> Facts:
-    return _facts(
-        turn.id, turn.author, turn.sent_at, turn.text, turn.attachment, turn.reply_to, turn.sender_phone, reading
-    )
-
-
-@lru_cache(maxsize=6_000)
-def _facts(
-    id: str,
-    author: str,
-    at: float,
-    text: str,
-    attachment: str | None,
-    reply_to: str | None,
-    sender_phone: str | None,
-    stored: TurnReading,
-) -> Facts:
-    findings = _findings(text)
-    starts, ends = [word.start for word in findings.words], [word.end for word in findings.words]
-    marks = [Mark(role, bisect_right(ends, start), bisect_left(starts, end)) for role, start, end in stored.marks]
-    reading = Reading(findings, [mark for mark in marks if mark.start < mark.end], dict(stored.labels))
-    reading = with_whole_edges(reading, author == "shop")
-    return Facts(id, author == "shop", at, reading, attachment, reply_to, sender_phone, dict(stored.doubts))
-
-
-_findings = lru_cache(maxsize=3_000)(find)
-
-
 def _mobile(number: str | None) -> str | None:
     """WhatsApp gives the country's code too. A sender abroad has no number that a courier can call."""
-    return next((phone.digits for phone in _findings(number).phones), None) if number else None
+    return next((phone.digits for phone in findings_in(number).phones), None) if number else None
 
 
 def _merged(old: Turn, new: Turn) -> Turn:
@@ -143,27 +97,3 @@ def _merged(old: Turn, new: Turn) -> Turn:
 def _unread_from(turns: Sequence[Turn], start: int) -> tuple[Turn, ...]:
     stale = [at for at in range(start, len(turns)) if not turns[at].is_empty][:CONTEXT_TURNS]
     return tuple(replace(turn, readings=()) if at in stale else turn for at, turn in enumerate(turns))
-
-
-def _with_doubts(readings: Sequence[TurnReading]) -> tuple[TurnReading, ...]:
-    names = [{(start, end) for role, start, end in reading.marks if role in PRODUCTS} for reading in readings]
-    doubts = {
-        name: round(sum(other.chance for other, own in zip(readings, names, strict=True) if name not in own), 2)
-        for name in set().union(*names)
-    }
-    return tuple(
-        replace(reading, doubts=tuple((name[0], doubts[name]) for name in sorted(own) if doubts[name]))
-        for reading, own in zip(readings, names, strict=True)
-    )
-
-
-def _passage(turn: Turn) -> Passage:
-    return Passage(_findings(turn.text).words, turn.author == "shop", turn.attachment, turn.text)
-
-
-def _stored(chance: float, tagging: Tagging, findings: Findings) -> TurnReading:
-    words = findings.words
-    marks = tuple(
-        (role, words[start].start, words[end - 1].end) for role, start, end in tagging.reading(findings).marks
-    )
-    return TurnReading(round(chance, 4), marks, tuple(tagging.labels.items()))

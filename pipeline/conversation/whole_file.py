@@ -13,11 +13,13 @@ from pipeline.inputs.chats.turns import time_of
 from pipeline.messages import Message
 from pipeline.records import DeadLetter
 
+_BATCH = 64
+
 
 def records_of(turns: Sequence[Message], reader: ConversationReader) -> Iterator[OrderEvent | DeadLetter]:
     """Each order event as it happens, and at the end the dead letters that are still open."""
     letters: dict[str, DeadLetter] = {}
-    for output in _outputs(turns, Inbox._from_reader(reader)):
+    for output in outputs_of(turns, Inbox._from_reader(reader)):
         if isinstance(output, OrderEvent):
             yield output
         elif isinstance(output, DeadLetter):
@@ -47,9 +49,12 @@ class Summary:
         return f"{self._read} Orders: {orders}. For a person: {letters}."
 
 
-def _outputs(turns: Sequence[Message], inbox: Inbox) -> Iterator[ConversationOutput | DeadLetter]:
+def outputs_of(turns: Sequence[Message], inbox: Inbox) -> Iterator[ConversationOutput | DeadLetter]:
     console, now = Console(stderr=True), 0.0
-    for turn in track(turns, "Reading", console=console, transient=True, disable=not console.is_terminal):
+    progress = track(turns, "Reading", console=console, transient=True, disable=not console.is_terminal)
+    for at, turn in enumerate(progress):
+        if at % _BATCH == 0:
+            inbox._read_ahead(turns[at : at + _BATCH])
         now = max(now, time_of(turn) or now)
         yield from inbox.advance(now)
         yield from inbox._add(turn, now)

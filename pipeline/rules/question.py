@@ -1,7 +1,7 @@
 """The question that asks a customer, in their own script, for just what their message lacks."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -36,8 +36,12 @@ def ask(text: str, errors: Sequence[Error], usual: Script = "english") -> str | 
 
 
 def script_of(text: str, usual: Script = "english") -> Script:
+    return script_of_words((token.text for token in tokenise(normalise(text).text)), usual)
+
+
+def script_of_words(normalised: Iterable[str], usual: Script) -> Script:
     """Bangla script wins in a mix, since products and places are often in Latin letters. `usual` breaks a tie."""
-    words = [token.text for token in tokenise(normalise(text).text) if token.text[0].isalpha()]
+    words = [word for word in normalised if word[0].isalpha()]
     if sum("\u0980" <= word[0] <= "\u09ff" for word in words) * 4 >= max(len(words), 1):
         return "bangla"
     banglish, english = (sum(word in _signs(script) for word in words) for script in ("banglish", "english"))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import accumulate
 
-from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from pipeline.text.lexicon import WORDS, read_rows
@@ -49,7 +48,8 @@ class _Index:
     folded: dict[str, PlaceName]
     first_words: frozenset[str]
     beginnings: frozenset[str]
-    by_initial: dict[str, list[str]]
+    # By an initial and a length, the names that may be one slip from such a word.
+    by_shape: dict[tuple[str, int], list[str]]
     by_consonants: dict[str, list[str]]
 
 
@@ -87,8 +87,8 @@ def look_up(name: str) -> PlaceName | None:
 def _one_slip_from(key: str) -> list[str]:
     if len(key) < _MIN_SLIP_LENGTH - 1:
         return []
-    names = _index().by_initial.get(key[0], [])
-    near = [name for name, _, _ in process.extract(key, names, scorer=OSA.distance, score_cutoff=1)]
+    names = _index().by_shape.get((key[0], len(key)), [])
+    near = [name for name in names if OSA.distance(key, name) < 2]
     # Fast typists leave vowels out: "nrsngdi".
     return near or [name for name in _index().by_consonants.get(_consonants(key), ()) if _is_shortened(key, name)]
 
@@ -115,17 +115,18 @@ def _index() -> _Index:
             if len(key := spelling_key(name)) >= _MIN_FOLDED_LENGTH:
                 folded[key].add((row["district"], row["kind"]))
     entries = {key: _entry(rows) for key, rows in folded.items()}
-    by_initial, by_consonants = defaultdict(list), defaultdict(list)
+    by_shape, by_consonants = defaultdict(list), defaultdict(list)
     for key, entry in entries.items():
         if _is_distinctive(key, entry):
-            by_initial[key[0]].append(key)
+            for length in range(len(key) - 1, len(key) + 2):
+                by_shape[key[0], length].append(key)
         if entry.kind == "district" and len(_consonants(key)) >= _MIN_CONSONANTS:
             by_consonants[_consonants(key)].append(key)
     keys = {spelling_key(name) for name in spelt}
     # A shorter beginning would let "to Anwara" pass for Tanore.
     beginnings = frozenset(key[:cut] for key in keys for cut in range(3, len(key)))
     exact = {name: _entry(rows) for name, rows in spelt.items()}
-    return _Index(exact, entries, frozenset(first_words), beginnings, by_initial, by_consonants)
+    return _Index(exact, entries, frozenset(first_words), beginnings, by_shape, by_consonants)
 
 
 def _entry(rows: set[tuple[str, str]]) -> PlaceName:

@@ -9,6 +9,8 @@ from functools import lru_cache
 from pipeline.records import Span
 
 _CLUSTER = re.compile(r".[\u0300-\u036f\u09bc\u09be\u09d7\u200b-\u200d]{0,8}", re.DOTALL)
+# Most messages are printable ASCII with single spaces, and need only their case folded.
+_PLAIN = re.compile(r"(?:[\n!-\]_a-~]| (?! ))*+")
 _LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 # Assamese and Cyrillic letters that look like Bangla and Latin ones, and the one keycap that has no digit in it.
 _LOOK_ALIKES = dict(zip("ৰৱаеорсухіАЕОРСХ", "রবaeopcyxiaeopcx", strict=True)) | {"🔟": " 10 "}
@@ -35,6 +37,8 @@ class Normalised:
 
 
 def normalise(original: str) -> Normalised:
+    if _PLAIN.fullmatch(original):
+        return Normalised(original, original.lower(), range(len(original)), range(1, len(original) + 1))
     folded = [*map(_fold, original)]
     _retype(original, folded)
     if "\u20e3" in original:

@@ -25,7 +25,7 @@ _LAYOUT = 3
 
 def built_base(base: Base) -> Path:
     """The tokenizer and the frozen word table, which all readers share."""
-    return _cached(f"{base.model}@{base.revision}".encode(), lambda into: _build_base(base, into))
+    return cached(f"{base.model}@{base.revision}".encode(), lambda into: _build_base(base, into))
 
 
 def built_reader(folder: Path, config: ReaderConfig) -> Path:
@@ -33,15 +33,15 @@ def built_reader(folder: Path, config: ReaderConfig) -> Path:
         weights = (folder / WEIGHTS_FILE).read_bytes()
     except OSError as error:
         raise FordoError(f"reader {folder}: cannot read {WEIGHTS_FILE}: {error.strerror}") from None
-    return _cached(config.base.revision.encode() + weights, lambda into: _build_reader(folder, config, into))
+    return cached(config.base.revision.encode() + weights, lambda into: _build_reader(folder, config, into))
 
 
 def built_untrained(config: ReaderConfig) -> Path:
     """The base encoder's first layers as they came, which all generic readers share."""
-    return _cached(f"{config.base.revision} {config.layers}".encode(), lambda into: _build_untrained(config, into))
+    return cached(f"{config.base.revision} {config.layers}".encode(), lambda into: _build_untrained(config, into))
 
 
-def _cached(source: bytes, build: Callable[[Path], None]) -> Path:
+def cached(source: bytes, build: Callable[[Path], None]) -> Path:
     folder = user_cache_path("fordo") / "readers" / f"{_LAYOUT}-{hashlib.sha256(source).hexdigest()[:16]}"
     if not _is_whole(folder):
         try:

@@ -26,32 +26,39 @@ class Window(NamedTuple):
     bias: Array | None = None
 
 
-class Session:
-    def __init__(self, built: Path) -> None:
+class Graph:
+    """One whose inputs and outputs are sequences, with an entry for each item."""
+
+    def __init__(self, file: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
-            built / GRAPH_FILE, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+            file, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
         )
+        self._inputs = [each.name for each in self._session.get_inputs()]
         self._threads = ThreadPoolExecutor(min(_cores(), _MAX_THREADS), "reader")
 
+    def run(self, items: Iterable[Sequence[Array]]) -> Iterator[Sequence[Array]]:
+        """The threads do nothing but run the graph, which frees the interpreter for the items before and after."""
+        waiting = iter(items)
+        groups = takewhile(len, (list(islice(waiting, size)) for size in chain(_FIRST_GROUPS, repeat(_GROUP))))
+        return chain.from_iterable(self._threads.map(self._run, groups))
+
+    def _run(self, group: list[Sequence[Array]]) -> list[Sequence[Array]]:
+        inputs = dict(zip(self._inputs, map(list, zip(*group, strict=True)), strict=True))
+        return [*zip(*self._session.run(None, inputs), strict=True)]
+
+
+class Session:
+    def __init__(self, built: Path) -> None:
+        self._graph = Graph(built / GRAPH_FILE)
+
     def run(self, messages: Iterable[Sequence[Window]]) -> Iterator[list[Array]]:
-        """For each message's windows, their outputs.
-
-        The threads do nothing but run the graph, which frees the interpreter for the messages before and after.
-        """
+        """For each message's windows, their outputs."""
         to_run, to_count = tee(messages)
-        windows = chain.from_iterable(to_run)
-        groups = takewhile(len, (list(islice(windows, size)) for size in chain(_FIRST_GROUPS, repeat(_GROUP))))
-        outputs = chain.from_iterable(self._threads.map(self._run, groups))
+        windows = ([each[None] for each in window if each is not None] for window in chain.from_iterable(to_run))
+        outputs = (output[0] for (output,) in self._graph.run(windows))
         return (list(islice(outputs, len(message))) for message in to_count)
-
-    def _run(self, group: list[Window]) -> list[Array]:
-        inputs = {"windows": [window.vectors[None] for window in group]}
-        if biases := [window.bias[None] for window in group if window.bias is not None]:
-            inputs["biases"] = biases
-        [outputs] = self._session.run(None, inputs)
-        return [output[0] for output in outputs]
 
 
 def _cores() -> int:

@@ -85,6 +85,7 @@ class Facts:
     reply_to: str | None = None
     sender_phone: str | None = None
     doubts: Mapping[int, float] = field(default_factory=dict)
+    is_past: bool = False
 
     @property
     def labels(self) -> Mapping[str, str]:

@@ -15,6 +15,11 @@ _LEAST_LIKENESS = 80
 
 def shared_words(words: Collection[str], others: Collection[str]) -> int:
     """How many of `words` are among `others`. None are if their numbers differ, as in "code 14" and "code 22"."""
+    return _shared_words(tuple(words), tuple(others))
+
+
+@lru_cache(maxsize=30_000)
+def _shared_words(words: tuple[str, ...], others: tuple[str, ...]) -> int:
     numbers, other_numbers = ({n for word in side for n in re.findall("[0-9]+", word)} for side in (words, others))
     if numbers and other_numbers and numbers.isdisjoint(other_numbers):
         return 0

@@ -1,116 +1,109 @@
-"""The orders that a conversation's turns come to, and how far each can be trusted.
-
-The turns are tracked on their best readings, and again with each reading that the model nearly chose. One under which
-the shop's total adds up outweighs one under which it does not, so the shop's arithmetic both mends and vouches.
-"""
+"""The orders that a conversation's turns come to, and how far each can be trusted."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from pipeline.backends.reader.order.error_cost import error_cost
+from pipeline.conversation.facts.read_turn import ReadTurn, read_turn
 from pipeline.conversation.judging.difference import difference
+from pipeline.conversation.judging.hypotheses import FIT_OF_CHECK, FIT_OF_FAULT, LEAST_MISSED, Hypothesis, Stretch
 from pipeline.conversation.judging.risks import chance_despite_risks
+from pipeline.conversation.tracking.checkpoints import track
 from pipeline.conversation.tracking.orders import Order, orders_of
-from pipeline.conversation.tracking.tracker import track
-from pipeline.conversation.turns import Turn, TurnReading, facts_of
+from pipeline.conversation.tracking.tracker import Purchase
+from pipeline.conversation.turns import Turn
 from pipeline.records import Error, Json
 from pipeline.rules.shop.profile import Profile
 
-_MAX_TRIED = 12
-_MAX_MENDED = 2
-# How well an order's state fits a conversation that was read rightly.
-_FIT_OF_CHECK = {"exact": 1.0, "near": 0.4, "none": 0.3, "mismatch": 0.02}
-_FIT_OF_FAULT = 0.3
-# An order that a reading this likely holds is not dropped in silence.
-_LEAST_MISSED = 0.35
 _LEAST_IDLE = 0.2
 
 # Another model's grounded answer for some turns, if it has one.
 SecondOpinion = Callable[[Sequence[Turn]], Json | None]
 
 
-class _Hypothesis(NamedTuple):
-    """`odds` are the model's, against the best reading."""
+class _Weighed(NamedTuple):
+    """An order with its confidence, and what stands in its place under the rival readings."""
 
-    readings: dict[str, TurnReading]
-    odds: float
-    orders: list[Order]
-
-    @property
-    def weight(self) -> float:
-        return self.odds * min(map(_fit, self.orders), default=_FIT_OF_FAULT)
+    order: Order
+    twins: list[Order]
 
 
 def judge(
-    turns: Sequence[Turn], profile: Profile | None, threshold: float, second_opinion: SecondOpinion | None = None
-) -> list[Order]:
-    turns = [turn for turn in turns if turn.readings]
-    best = _hypothesis(turns, {}, 1, profile)
-    if not any(facts_of(turn, reading).phones for turn in turns for reading in turn.readings) and not any(
-        "phone" in order.draft.data for order in best.orders
-    ):
-        return [order for order in best.orders if _is_meant(order, turns, profile)]  # no reading could make it stand
-    others = _others(turns, best, profile)
-    for _ in range(_MAX_MENDED):
-        better = max(others, key=lambda other: other.weight, default=best)
-        is_borne_out = any(o.check == "exact" for o in better.orders) or any(o.check == "mismatch" for o in best.orders)
-        if better.weight <= best.weight or not is_borne_out:
-            break
-        others = [best._replace(odds=best.odds / better.odds), *_others(turns, better, profile)]
-        best = better._replace(odds=1)
-    orders = [_with_confidence(order, best, others) for order in best.orders] + _missed(best, others)
-    return [_decided(order, turns, others, threshold, second_opinion) for order in orders]
+    turns: Sequence[Turn],
+    profile: Profile | None,
+    threshold: float,
+    second_opinion: SecondOpinion | None = None,
+    new: Collection[str] | None = None,
+) -> list[Order | Purchase]:
+    """`new` are the ids of the turns that the last judgement had not seen as they are.
+
+    An order that the next one had closed before them is not judged again, and comes back as a mere purchase.
+    """
+    read = _read(turns)
+    purchases = _purchases(read)
+    seen = next((at for at, each in enumerate(read) if new is None or each.turn.id in new), len(read))
+    settled = purchases[: min(len(_purchases(read[:seen])), len(purchases))][:-1] if purchases[1:] else []
+    orders: list[Order | Purchase] = [*settled]
+    for stretch, purchase in [*zip_longest(_stretches(read, purchases), purchases)][len(settled) :]:
+        for order, twins in _weigh(stretch, profile):
+            order = _decided(order, twins, turns, threshold, second_opinion)
+            # Word that a parcel has left may come after its stretch.
+            is_shipped = purchase is not None and purchase.is_shipped and purchase is not purchases[-1]
+            orders.append(replace(order, is_shipped=True) if is_shipped else order)
+    return orders
 
 
 def track_best(turns: Sequence[Turn], profile: Profile | None) -> list[Order]:
-    return _hypothesis([turn for turn in turns if turn.readings], {}, 1, profile).orders
+    return orders_of(track([turn.best for turn in _read(turns)]), profile)
 
 
-def _hypothesis(
-    turns: Sequence[Turn], readings: dict[str, TurnReading], odds: float, profile: Profile | None
-) -> _Hypothesis:
-    facts = [(turn.is_past, facts_of(turn, readings.get(turn.id, turn.readings[0]))) for turn in turns]
-    purchases = track((each for is_past, each in facts if not is_past), (each for is_past, each in facts if is_past))
-    return _Hypothesis(readings, odds, orders_of(purchases, profile))
+def _read(turns: Sequence[Turn]) -> tuple[ReadTurn, ...]:
+    return tuple(read_turn(turn) for turn in sorted(turns, key=lambda turn: not turn.is_past) if turn.readings)
 
 
-def _others(turns: Sequence[Turn], best: _Hypothesis, profile: Profile | None) -> list[_Hypothesis]:
-    open_turns = (turn for turn in turns if turn.id not in best.readings and not turn.is_past)
-    near = sorted(((other, turn.id) for turn in open_turns for other in turn.readings[1:]), key=lambda x: -x[0].chance)
-    # While details are still to come, no confidence is needed, and only a close reading could supply them.
-    if all(map(_is_incomplete, best.orders)):
-        near = [each for each in near if each[0].chance >= _LEAST_MISSED]
-    return [
-        _hypothesis(turns, best.readings | {turn_id: other}, other.chance / max(1 - other.chance, 0.5), profile)
-        for other, turn_id in near[:_MAX_TRIED]
-    ]
+def _purchases(turns: Sequence[ReadTurn]) -> list[Purchase]:
+    return [each for each in track([turn.best for turn in turns]) if each.is_order]
 
 
-def _is_meant(order: Order, turns: Sequence[Turn], profile: Profile | None) -> bool:
+def _stretches(turns: tuple[ReadTurn, ...], purchases: Sequence[Purchase]) -> Iterator[Stretch]:
+    places, start = {each.turn.id: at for at, each in enumerate(turns)}, 0
+    for following in purchases[1:]:
+        end = places[following.turns[0]]
+        yield Stretch(turns[: places[str(following.opening)] + 1], range(start, end), is_alone=False)
+        start = end
+    yield Stretch(turns, range(start, len(turns)), is_alone=not start)
+
+
+def _weigh(stretch: Stretch, profile: Profile | None) -> list[_Weighed]:
+    best = stretch.hypothesis({}, 1, profile)
+    has_phone = any(stretch.turns[at].may_give_phone for at in stretch.own)
+    if not has_phone and not any("phone" in order.draft.data for order in best.orders):
+        # No reading could make it stand.
+        return [_Weighed(order, []) for order in best.orders if _is_meant(order, stretch, profile)]
+    best, others = stretch.weigh(best, profile)
+    orders = [_with_confidence(order, others) for order in best.orders] + _missed(best, others)
+    return [_Weighed(each, [twin for other in others if (twin := other.twin(each)) and twin.stands]) for each in orders]
+
+
+def _is_meant(order: Order, stretch: Stretch, profile: Profile | None) -> bool:
     """With no details, an order may rest on a single word that was only nearly taken for "I buy"."""
     if order.is_cancelled or "address" in order.draft.data:
         return True
-    best, *others = next(turn.readings for turn in turns if turn.id == order.opening)
-    near = (other for other in others if other.chance >= _LEAST_IDLE and other.labels != best.labels)
-    return all(_twin(order, _hypothesis(turns, {order.opening: other}, 1, profile)) for other in near)
+    at = next(at for at, each in enumerate(stretch.turns) if each.turn.id == order.opening)
+    readings = stretch.turns[at].turn.readings
+    near = (n for n, other in enumerate(readings) if other.chance >= _LEAST_IDLE and other.labels != readings[0].labels)
+    return all(stretch.hypothesis({at: number}, 1, profile).twin(order) for number in near)
 
 
-def _fit(order: Order) -> float:
-    # A summary that names other goods is more often the shop's mistake than the reader's.
-    if order.is_cancelled or any((error.code, error.field) == ("conflict", "/items") for error in order.draft.errors):
-        return _FIT_OF_FAULT
-    fit = _FIT_OF_CHECK[order.check]
-    return fit * (_FIT_OF_FAULT if order.draft.errors else max(chance_despite_risks(order), _FIT_OF_FAULT))
-
-
-def _with_confidence(order: Order, best: _Hypothesis, others: Sequence[_Hypothesis]) -> Order:
+def _with_confidence(order: Order, others: Sequence[Hypothesis]) -> Order:
     """The readings of one turn mostly tell the same doubt, so only its gravest counts."""
-    doubts: dict[frozenset[str], float] = {}
+    doubts: dict[frozenset[int], float] = {}
     for other in others:
         # A cancellation says nothing of how well the figures fit, so only the model's odds count there.
-        twin = _twin(order, other)
+        twin = other.twin(order)
         is_about_figures = twin is not None and not twin.is_cancelled and not order.is_cancelled
         odds = other.odds * (_figures_fit(twin) / _figures_fit(order) if twin and is_about_figures else 1)
         turns = frozenset(other.readings)
@@ -120,17 +113,7 @@ def _with_confidence(order: Order, best: _Hypothesis, others: Sequence[_Hypothes
 
 
 def _figures_fit(order: Order) -> float:
-    return _FIT_OF_CHECK[order.check] * (_FIT_OF_FAULT if _is_incomplete(order) or "no_total" in order.risks else 1)
-
-
-def _is_incomplete(order: Order) -> bool:
-    return any(error.code == "missing_field" for error in order.draft.errors)
-
-
-def _twin(order: Order, other: _Hypothesis) -> Order | None:
-    """The same order under another reading."""
-    overlapping = (each for each in other.orders if order.opening in each.turns or each.opening in order.turns)
-    return next(overlapping, None)
+    return FIT_OF_CHECK[order.check] * (FIT_OF_FAULT if order.is_incomplete or "no_total" in order.risks else 1)
 
 
 def _cost(order: Order, twin: Order | None) -> float:
@@ -141,20 +124,19 @@ def _cost(order: Order, twin: Order | None) -> float:
     return difference(order.draft.data, twin.draft.data, twin.names)
 
 
-def _missed(best: _Hypothesis, others: Sequence[_Hypothesis]) -> list[Order]:
+def _missed(best: Hypothesis, others: Sequence[Hypothesis]) -> list[Order]:
     """An order that only a close alternative holds, for a person to look at."""
-    likely = (other for other in others if other.odds / (1 + other.odds) >= _LEAST_MISSED)
-    missed = (order for other in likely for order in other.orders if order.stands and not _twin(order, best))
+    likely = (other for other in others if other.odds / (1 + other.odds) >= LEAST_MISSED)
+    missed = (order for other in likely for order in other.orders if order.stands and not best.twin(order))
     return [replace(order, draft=replace(order.draft, confidence=0.0)) for order in missed][:1]
 
 
 def _decided(
-    order: Order, turns: Sequence[Turn], others: Sequence[_Hypothesis], threshold: float, ask: SecondOpinion | None
+    order: Order, twins: Sequence[Order], turns: Sequence[Turn], threshold: float, ask: SecondOpinion | None
 ) -> Order:
     """Below the threshold an order is held, and so is one whose cancellation is in doubt."""
     confidence = order.draft.confidence or 0
-    twins = [twin for other in others if (twin := _twin(order, other)) and twin.stands]
-    if order.is_cancelled and twins and confidence < 1 - _LEAST_MISSED:
+    if order.is_cancelled and twins and confidence < 1 - LEAST_MISSED:
         doubt = Error("unsure", "meaning", None, "the customer may have cancelled the order")
         return replace(twins[0], draft=replace(twins[0].draft, errors=(doubt,), confidence=confidence))
     if not order.stands or confidence >= threshold:

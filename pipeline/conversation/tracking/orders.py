@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from pipeline.conversation.facts.facts import Price, TurnSpan, Variant
 from pipeline.conversation.facts.likeness import is_same_kind, is_same_variant
@@ -41,17 +42,16 @@ class Order:
     def stands(self) -> bool:
         return not self.is_cancelled and not self.draft.errors
 
+    @property
+    def is_incomplete(self) -> bool:
+        return any(error.code == "missing_field" for error in self.draft.errors)
+
 
 def orders_of(purchases: Sequence[Purchase], profile: Profile | None) -> list[Order]:
-    return [_order(each, each.opening, profile) for each in purchases if each.opening and not _is_stray(each)]
+    return [_order(each, each.opening, profile) for each in purchases if each.opening and each.is_order]
 
 
-def _is_stray(purchase: Purchase) -> bool:
-    """An advertiser or a job seeker leaves a phone number too, with nothing chosen or offered."""
-    is_offered = any(offer.prices for offer in purchase.cart.offers)
-    return not (purchase.has_chosen or is_offered or purchase.recipient.is_complete)
-
-
+@lru_cache(maxsize=500)
 def _order(purchase: Purchase, opening: str, profile: Profile | None) -> Order:
     cart, recipient = purchase.cart, purchase.recipient
     is_put_off = purchase.status == "put_off"

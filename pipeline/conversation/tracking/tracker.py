@@ -1,6 +1,5 @@
 """Goes through a conversation's turns in order, and keeps what each order has come to."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -40,6 +39,12 @@ class Purchase:
     summarised: Recipient | None = None
     risks: set[str] = field(default_factory=set)
 
+    @property
+    def is_order(self) -> bool:
+        """An advertiser or a job seeker leaves a phone number too, with nothing chosen or offered."""
+        is_meant = self.has_chosen or self.recipient.is_complete or any(offer.prices for offer in self.cart.offers)
+        return self.opening is not None and is_meant
+
     def is_over(self, now: float) -> bool:
         """Whether a further item starts a new order."""
         is_old = now - self.last_choice_at > _DAY and (self.recipient.is_complete or self.status != "open")
@@ -52,17 +57,15 @@ class Tracker:
         self._discussion = Discussion()
         self._last_recipient = Recipient()
 
-    def remember(self, turn: Facts) -> None:
-        """A turn of an order that is long past still tells the products, the charges and the "same address"."""
-        if turn.by_shop:
-            self._discussion.hear_shop(turn, ())
-            self._current.tariff.hear(turn, Recipient())
-        else:
-            self._discussion.hear_customer(turn)
-            self._last_recipient.hear(turn)
-        self._discussion.start_over(())
+    @property
+    def closed(self) -> list[Purchase]:
+        """Those that no turn can change any more."""
+        return self.purchases[: -1 if self._current.opening else -2]
 
     def hear(self, turn: Facts) -> None:
+        if turn.is_past:
+            self._remember(turn)
+            return
         if self._starts_another(turn):
             self._start_another(turn)
         purchase = self._concerned(turn)
@@ -81,6 +84,16 @@ class Tracker:
     @property
     def _current(self) -> Purchase:
         return self.purchases[-1]
+
+    def _remember(self, turn: Facts) -> None:
+        """A turn of an order that is long past still tells the products, the charges and the "same address"."""
+        if turn.by_shop:
+            self._discussion.hear_shop(turn, ())
+            self._current.tariff.hear(turn, Recipient())
+        else:
+            self._discussion.hear_customer(turn)
+            self._last_recipient.hear(turn)
+        self._discussion.start_over(())
 
     def _starts_another(self, turn: Facts) -> bool:
         current = self._current
@@ -226,8 +239,9 @@ class Tracker:
             purchase.status = "open"
             purchase.risks.add("confirmed_after_cancelling")
         if turn.act == "shipped":
-            for each in self.purchases[-2:]:
-                each.is_shipped |= each.opening is not None
+            purchase.is_shipped |= purchase.opening is not None
+            if self._current.opening and self.purchases[1:]:  # a closed one is shared between forks
+                self.purchases[-2] = replace(self.purchases[-2], is_shipped=True)
         elif turn.act == "propose" and purchase.opening:
             purchase.proposal = (turn, linked)
         elif turn.act == "cancel" and not turn.has("dropped_item"):
@@ -244,15 +258,6 @@ class Tracker:
             purchase.status, purchase.proposal = "cancelled", None
         elif is_about_others:
             self._discussion.focus = purchase.cart.offers
-
-
-def track(turns: Iterable[Facts], remembered: Iterable[Facts] = ()) -> list[Purchase]:
-    tracker = Tracker()
-    for turn in remembered:
-        tracker.remember(turn)
-    for turn in turns:
-        tracker.hear(turn)
-    return tracker.purchases
 
 
 def _asked_about(discussion: Discussion) -> list[Item]:

@@ -13,9 +13,8 @@ from torch.nn import functional
 
 from pipeline.backends.reader.config import ReaderConfig
 from pipeline.backends.reader.lexical.cues import ECHOES, cues_of, echo_keys, echoes
-from pipeline.backends.reader.lexical.network import ALONE, IN_CONTEXT, LEXICAL_FILE, RECENT, load_lexical
-from pipeline.backends.reader.order.passages import Passage
-from pipeline.backends.reader.turn.reader import CONTEXT_TURNS
+from pipeline.backends.reader.lexical.network import ALONE, IN_CONTEXT, RECENT, load_lexical
+from pipeline.backends.reader.order.passages import CONTEXT_TURNS, Passage
 from pipeline.backends.reader.weights import Weights
 from pipeline.learn.train.order.fit import IGNORED, Supervised, label_index, word_targets
 from pipeline.learn.train.progress import with_progress
@@ -103,7 +102,10 @@ def fit_lexical(
     start: Path | None,
     into: Path,
 ) -> None:
-    """It knows the cues that a few of the `written` examples use, and learns from those that `draw` gives."""
+    """It knows the cues that a few of the `written` examples use, and learns from those that `draw` gives.
+
+    `start` and `into` are a network's files.
+    """
     torch.manual_seed(seed)
     uses = Counter(
         c for each in written for c in {c for p in each for word in cues_of(p) for kind in word for c in kind}
@@ -179,7 +181,7 @@ def _save(network: Network, vocabulary: dict[str, int], into: Path) -> None:
     scale = float(np.abs(stored["cues"]).max()) / 63
     stored |= {"cues": np.rint(stored["cues"] / scale).astype(np.int8), "scale": np.array([scale], np.float32)}
     stored["vocabulary"] = np.frombuffer("\n".join(vocabulary).encode(), np.uint8)
-    np.savez_compressed(into / LEXICAL_FILE, **stored)
+    np.savez_compressed(into, **stored)
 
 
 def _pool(rows: Tensor, turns: Tensor) -> Tensor:

@@ -32,7 +32,7 @@ _DAY = 86_400
 _UTC_OFFSET = 6 * 3600
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Profile:
     """`expires` is when a sale next starts or ends."""
 

@@ -4,19 +4,23 @@ import logging
 import math
 import traceback
 import zlib
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple, Self
 
 import orjson
 
 from pipeline.conversation.commands import Command
 from pipeline.conversation.limits import FULL, is_full
+from pipeline.conversation.outbox.messages import with_own_turns
 from pipeline.conversation.outbox.sends import Report
 from pipeline.conversation.reading import ConversationReader
 from pipeline.conversation.records import CommandOutcome, ConversationLetter, ConversationOutput
 from pipeline.conversation.state import ConversationState
 from pipeline.conversation.step import Arrival, Tick, step
-from pipeline.conversation.turns import turn_of
+from pipeline.conversation.turns import Turn, turn_of, with_turn
 from pipeline.errors import FordoError
 from pipeline.messages import Original, make_uid, refuse
 from pipeline.records import DeadLetter, Error, Json, Usage
@@ -63,9 +67,25 @@ class Advanced(NamedTuple):
     outcomes: list[Outcome]
 
 
-def advance(reader: ConversationReader, job: ConversationJob) -> Advanced:
+def advance(reader: ConversationReader, jobs: Sequence[ConversationJob]) -> list[Advanced]:
+    states = [state_of(job.entry) if job.entry else None for job in jobs]
+    # What fails here fails again in its own conversation, which then gets the letter.
+    with suppress(Exception):
+        reader.tagger.read_ahead(_turns_after(job, state) for job, state in zip(jobs, states, strict=True))
+    return [_advance_or_fail(reader, job, state) for job, state in zip(jobs, states, strict=True)]
+
+
+def _turns_after(job: ConversationJob, state: ConversationState | None) -> tuple[Turn, ...]:
+    """None unless the job may judge them: a lone turn waits for a tick, which may come long after."""
+    if job.error or (len(job.events) == 1 and not isinstance(job.events[0][0], TickRecord)):
+        return ()
+    new = (turn_of(event.message, event.arrived_at) for event, _ in job.events if isinstance(event, TurnRecord))
+    return reduce(with_turn, new, with_own_turns(state).turns if state else ())
+
+
+def _advance_or_fail(reader: ConversationReader, job: ConversationJob, state: ConversationState | None) -> Advanced:
     try:
-        return _advance(reader, job)
+        return _advance(reader, job, state)
     except FordoError:
         raise
     except Exception as error:
@@ -73,7 +93,8 @@ def advance(reader: ConversationReader, job: ConversationJob) -> Advanced:
             raise
         # Without the exception's own text, which may quote a turn.
         log.error("%s", "".join([*traceback.format_tb(error.__traceback__), type(error).__name__]))
-        return _advance(reader, job.failed("internal", f"reading the conversation raised {type(error).__name__}"))
+        failed = job.failed("internal", f"reading the conversation raised {type(error).__name__}")
+        return _advance(reader, failed, state)
 
 
 def entry_of(state: ConversationState, active_at: float) -> Entry:
@@ -89,8 +110,8 @@ def state_of(entry: Entry) -> ConversationState:
         raise FordoError("the changelog holds a state that this version of Fordo cannot read") from None
 
 
-def _advance(reader: ConversationReader, job: ConversationJob) -> Advanced:
-    stored = state = state_of(job.entry) if job.entry else None
+def _advance(reader: ConversationReader, job: ConversationJob, stored: ConversationState | None) -> Advanced:
+    state = stored
     active_at, outcomes = job.entry.active_at if job.entry else 0, []
     idle_seconds = reader.settings.conversation_retention_days * 86_400
     for event, _ in job.events:

@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any
 
 from pipeline.errors import BackendUnavailableError, FordoError, describe_os_error
+from pipeline.garbage import collect_seldom
 from pipeline.messages import refuse
 from pipeline.records import DeadLetter, Result
 from pipeline.settings import Settings
@@ -55,7 +56,7 @@ def _load(settings: Settings) -> tuple["Task", Callable[[Sequence[Any]], list[An
     def answer(jobs: Sequence[Any]) -> list[Any]:
         if isinstance(jobs[0], Job):
             return run_jobs(reader.of_messages, jobs)
-        return [advance(reader, job) for job in jobs]
+        return advance(reader, jobs)
 
     return reader.task, answer
 
@@ -68,6 +69,7 @@ def _serve(pipe: "Connection[Any, Any]") -> None:
         try:
             if answer is None:
                 task, answer = _load(settings)
+                collect_seldom()
                 reply = Loaded(task.id, list(task.fields))
             else:
                 reply = Extracted(answer(pipe.recv()))

@@ -7,8 +7,8 @@ import pytest
 from pipeline.backends.reader.config import SHIPPED, load_config
 from pipeline.conversation.facts.facts import Facts
 from pipeline.conversation.judging.risks import chance_despite_risks
+from pipeline.conversation.tracking.checkpoints import track
 from pipeline.conversation.tracking.orders import orders_of
-from pipeline.conversation.tracking.tracker import track
 from pipeline.learn.dialogues import parse_dialogue
 from pipeline.rules.shop.profile import load_profile
 from tests.support.dialogues import ORDER, open_letters, run, standing

@@ -1,8 +1,8 @@
 """What the lexical network is told about a turn. Trained readers depend on all of it: a change needs a new format."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,30 +15,35 @@ ECHOES = 8
 _LONGEST_COUNTED = 12
 
 
-class Cues(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Cues:
     """A word's cues: those that any word has, those of the whole word, and those of its parts."""
 
     form: tuple[str, ...]
     whole: tuple[str, ...]
     parts: tuple[str, ...]
 
+    def __iter__(self) -> Iterator[tuple[str, ...]]:
+        return iter((self.form, self.whole, self.parts))
+
 
 def cues_of(passage: Passage) -> list[Cues]:
     """The first stand for the passage as a whole."""
     author, words = f"@{passage.by_shop}", passage.words
-    found = [Cues((author, f"<{passage.opening_kind}", f"#{min(len(words), _LONGEST_COUNTED)}"), (), ())]
+    found = [_of_opening(author, passage.opening_kind, min(len(words), _LONGEST_COUNTED))]
     for at, word in enumerate(words):
-        text, kind = describe(word)
         typed, gap = passage.text[word.start : word.end], passage.text[words[at - 1].end if at else 0 : word.start]
-        form = (author, f"={kind}", f"^{typed[:1].isupper():d}{typed[1:2].isupper():d}{at > 0 and not gap:d}")
         # An emoji is no word, and yet it parts words as a full stop does.
-        found.append(Cues(form + ("*",) * bool(gap.strip()), *_spelling(text)))
+        shape = typed[:1].isupper(), typed[1:2].isupper(), at > 0 and not gap
+        found.append(_of_word(*describe(word), author, shape, bool(gap.strip())))
     return found
 
 
 def echoes(keys: Sequence[Sequence[str]], sides: Sequence[bool]) -> NDArray[np.intp]:
     """For each word of the last passage, whether each side has said it before, and whether just now."""
     *earlier, own = keys
+    if not earlier:
+        return np.zeros(len(own), np.intp)
     same, other = (
         {key for each, side in zip(earlier, sides, strict=False) if (side == sides[-1]) == is_same for key in each}
         for is_same in (True, False)
@@ -51,7 +56,18 @@ def echo_keys(cues: Sequence[Cues]) -> list[str]:
     return [each.whole[-1] if each.whole else "" for each in cues]
 
 
-@lru_cache(maxsize=50_000)
+@cache
+def _of_opening(author: str, kind: int, length: int) -> Cues:
+    return Cues((author, f"<{kind}", f"#{length}"), (), ())
+
+
+@lru_cache(maxsize=30_000)
+def _of_word(text: str, kind: int, author: str, shape: tuple[bool, ...], is_parted: bool) -> Cues:
+    form = (author, f"={kind}", "^" + "".join(f"{each:d}" for each in shape), *"*" * is_parted)
+    return Cues(form, *_spelling(text))
+
+
+@lru_cache(maxsize=30_000)
 def _spelling(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     keys = [sound_key(part) for part in text.split() if not part[0].isdecimal()]
     runs = [run for key in keys if key for run in sound_runs(key)[1:]]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import tee
+from itertools import accumulate, pairwise, tee
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,11 @@ class Scores:
     labels: dict[str, Array]
     tokens: int
 
+    def is_surer_than(self, chance: float) -> bool:
+        """Of every word's role and every label."""
+        surest = (self.roles.max(axis=1).min(initial=1), *(max(each.tolist()) for each in self.labels.values()))
+        return bool(min(surest) > chance)
+
 
 class Encoder:
     def __init__(self, folder: Path, config: ReaderConfig) -> None:
@@ -39,6 +44,8 @@ class Encoder:
         self._pieces = np.load(base / PIECES_FILE, mmap_mode="r").view(np.ndarray)
         self._opening = self._pieces[START].astype(np.float32)
         self._tables = dict(np.load(built / TABLES_FILE))
+        ends = accumulate((1 + len(values) for values in config.labels.values()), initial=len(config.roles) + 1)
+        self._columns = dict(zip(config.labels, pairwise(ends), strict=True))
         self._vector = lru_cache(maxsize=30_000)(self._make_vector)
 
     def score(self, messages: Iterable[Sequence[Word]]) -> Iterator[Scores]:
@@ -73,13 +80,14 @@ class Encoder:
             output[1 + (_MARGIN if at else 0) : None if at == len(outputs) - 1 else 1 + WINDOW - _MARGIN]
             for at, output in enumerate(outputs)
         ]
-        opening, rows = outputs[0][:1], np.concatenate(kept)
-        roles = len(self._config.roles)
-        votes, labels, at = np.concatenate([opening, rows]), {}, roles + 1
-        for name, values in self._config.labels.items():
-            labels[name] = softmax(softmax(votes[:, at]) @ votes[:, at + 1 : at + 1 + len(values)])
-            at += 1 + len(values)
-        return Scores(softmax(rows[:, :roles]), (1 + np.tanh(rows[:, roles] / 2)) / 2, labels, tokens)
+        votes, roles = np.concatenate([outputs[0][:1], *kept]), len(self._config.roles)
+        # For each label, one column says how much a word's vote counts, and the next ones are the vote.
+        attention = softmax(votes[:, [at for at, _ in self._columns.values()]].T)
+        labels = {
+            name: softmax(weights @ votes[:, at + 1 : end])
+            for weights, (name, (at, end)) in zip(attention, self._columns.items(), strict=True)
+        }
+        return Scores(softmax(votes[1:, :roles]), (1 + np.tanh(votes[1:, roles] / 2)) / 2, labels, tokens)
 
     def _make_vector(self, text: str, kind: int) -> Array:
         pieces, sounds, _ = self._featuriser.of(text, kind)
@@ -88,5 +96,5 @@ class Encoder:
 
 
 def _pool(table: Array, rows: tuple[int, ...]) -> Array:
-    pooled: Array = table[list(rows)].sum(axis=0, dtype=np.float32) / len(rows) ** 0.5
+    pooled: Array = table.take(rows, axis=0).astype(np.float32).sum(axis=0) / len(rows) ** 0.5
     return pooled

@@ -8,6 +8,8 @@ import numpy as np
 from pipeline.backends.reader.arrays import Array
 from pipeline.text import Word
 
+# A turn is read after at most so many earlier turns and words, so its cost does not grow with its conversation.
+CONTEXT_TURNS, _CONTEXT_WORDS = 5, 32
 # Rows of the table of kinds that no word takes.
 _SHOP, _PICTURE, _OTHER_ATTACHMENT = 120, 121, 122
 _HIDDEN = -1e4
@@ -44,3 +46,13 @@ def attention_bias(lengths: Sequence[int]) -> Array:
     back = turns[:, None] - turns
     bias: Array = np.where(back < 0, np.float32(_HIDDEN), -_SLOPES[:, None, None] * back)
     return bias
+
+
+def within_reach(excerpt: Sequence[Passage]) -> list[Passage]:
+    kept, room = [excerpt[-1]], _CONTEXT_WORDS
+    for passage in reversed(excerpt[-1 - CONTEXT_TURNS : -1]):
+        if room < min(len(passage.words), _CONTEXT_WORDS // 2):
+            break
+        kept.insert(0, passage._replace(words=passage.words[-room:] if room > 0 else ()))
+        room -= len(kept[0].words) + 1
+    return kept

@@ -34,8 +34,11 @@ class Tagging:
     labels: Mapping[str, str]
 
     def edited(self, edit: Edit) -> "Tagging":
-        roles = [edit.roles.get(at, role) for at, role in enumerate(self.roles)]
-        begins = [edit.begins.get(at, begin) for at, begin in enumerate(self.begins)]
+        roles, begins = [*self.roles], [*self.begins]
+        for at, role in edit.roles.items():
+            roles[at] = role
+        for at, begin in edit.begins.items():
+            begins[at] = begin
         return Tagging(roles, begins, {**self.labels, **edit.labels})
 
     def reading(self, findings: Findings) -> Reading:
@@ -62,7 +65,7 @@ def with_known_products(scores: Scores, config: ReaderConfig, names: Iterable[tu
 
 
 def best_tagging(scores: Scores, config: ReaderConfig) -> Tagging:
-    roles = [config.roles[best] for best in scores.roles.argmax(axis=1)]
+    roles = [config.roles[best] for best in scores.roles.argmax(axis=1).tolist()]
     labels = {name: config.labels[name][chances.argmax()] for name, chances in scores.labels.items()}
     return Tagging(roles, (scores.begins > 0.5).tolist(), labels)
 

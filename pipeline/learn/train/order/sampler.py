@@ -7,6 +7,7 @@ import numpy as np
 
 from pipeline.backends.reader.config import ReaderConfig
 from pipeline.backends.reader.order.encoder import Scores
+from pipeline.backends.reader.order.reader import ALIKE_ROLES
 from pipeline.learn.markup import Marked
 from pipeline.learn.train.order.augment import Augmenter
 from pipeline.learn.train.order.fit import Supervised, alone
@@ -16,8 +17,6 @@ from pipeline.rules.reading import NO_ROLE, Reading
 _KNOWN_SHARE = 0.15
 # The decay of the moving average of an example's error.
 _MEMORY = 0.6
-# Writers do not agree on which of these a lone amount is, and the answer seldom depends on it.
-_ALIKE = ("price", "subtotal", "total")
 
 
 class Errors:
@@ -25,7 +24,7 @@ class Errors:
 
     def __init__(self, config: ReaderConfig) -> None:
         self._config = config
-        self._accepted = np.array([[a == b or {a, b} <= {*_ALIKE} for b in config.roles] for a in config.roles])
+        self._accepted = np.array([[a == b or {a, b} <= {*ALIKE_ROLES} for b in config.roles] for a in config.roles])
         self._errors: dict[Hashable, float] = {}
         self._examples: dict[int, Hashable] = {}
 

@@ -1,18 +1,22 @@
 """Trains the order reader: from the base encoder on marked messages, or onward on examples of `order` and `parcel`."""
 
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
 from pipeline.backends.reader.config import ReaderConfig, load_config
+from pipeline.backends.reader.lexical.ensemble import lexical_file
+from pipeline.backends.reader.order.passages import Passage
 from pipeline.backends.reader.order.reader import RULES
 from pipeline.backends.reader.weights import load_weights, save_weights
 from pipeline.errors import FordoError
 from pipeline.extract.validation import validate
 from pipeline.learn.examples import Example, read_examples
 from pipeline.learn.markup import LABELS, ROLES, Marked
+from pipeline.learn.train.lexical import fit_lexical
 from pipeline.learn.train.order.align import Aligner
 from pipeline.learn.train.order.augment import Augmenter
-from pipeline.learn.train.order.fit import Plan, alone, fit
+from pipeline.learn.train.order.fit import Plan, Supervised, alone, fit
 from pipeline.learn.train.order.labels import ranged_label
 from pipeline.learn.train.order.sampler import Errors, Sampler
 from pipeline.learn.train.trainer import DATA
@@ -23,6 +27,8 @@ from pipeline.task.definition import Task
 _NEW = ReaderConfig(name="order", layers=5, roles=ROLES, labels=LABELS)
 _STEPS_FROM_SCRATCH, _RATE_FROM_SCRATCH = 6000, 4e-4
 _LEAST_STEPS, _MAX_STEPS, _RATE = 100, 3000, 1.5e-4
+# A lexical network knows only its training messages, so with fewer it would be sure of what it has not understood.
+_LEAST_FOR_LEXICAL, _LEXICAL_STEPS = 10_000, 3200
 
 
 class OrderTrainer:
@@ -58,11 +64,21 @@ class OrderTrainer:
             )
         else:
             errors = Errors(self._config)
-            sampler = Sampler(training_set.own, Augmenter(training_set.own, DATA / "orders" / "swaps"), errors)
+            augmenter = Augmenter(training_set.own, DATA / "orders" / "swaps")
+            sampler = Sampler(training_set.own, augmenter, errors)
             plan = Plan(steps or _STEPS_FROM_SCRATCH, rate=_RATE_FROM_SCRATCH, seed=seed)
             weights = fit(self._config, plan, sampler.draw, observe=errors.observe)
+            if len(training_set.own) >= _LEAST_FOR_LEXICAL:
+                self._fit_lexical(training_set.own, augmenter, plan, lexical_file(into, 1))
         save_weights(into, self._config.base, weights)
         self._config.model_copy(update={"calibration": (1.0, 0.0)}).save(into)
+
+    def _fit_lexical(self, written: Sequence[Marked], augmenter: Augmenter, plan: Plan, file: Path) -> None:
+        def draw(rng: random.Random) -> list[Supervised]:
+            return alone(augmenter.draw(rng).reading())
+
+        passages = [[Passage(each.reading().findings.words)] for each in written]
+        fit_lexical(self._config, passages, draw, min(plan.steps, _LEXICAL_STEPS), plan.seed, None, file)
 
     def label_of(self, aligned: Aligned[Marked]) -> Json:
         example, marked = aligned

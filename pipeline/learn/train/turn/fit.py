@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.backends.reader.config import ReaderConfig, load_config
+from pipeline.backends.reader.lexical.ensemble import lexical_file
 from pipeline.backends.reader.weights import Weights, load_weights, save_weights
 from pipeline.learn.dialogues import NEAREST_ROLE, TURN_LABELS, TURN_ROLES, Dialogue
 from pipeline.learn.examples import read_examples
@@ -18,6 +19,7 @@ from pipeline.learn.train.turn.windows import Windows, passage_of
 _BATCH, _RATE, _LABEL_WEIGHT = 20, 2.5e-4, 0.6
 # A new role starts from its nearest old one, but as much rarer.
 _NEW_ROLE_BIAS = -2.0
+_LEXICAL_NETWORKS = 2
 
 
 def fit_turn_reader(dialogues: Sequence[Dialogue], start: Path, steps: int, seed: int, into: Path) -> None:
@@ -30,7 +32,9 @@ def fit_turn_reader(dialogues: Sequence[Dialogue], start: Path, steps: int, seed
     windows = Windows(dialogues, [each.marked for each in read_examples(DATA / "orders") if each.marked], errors)
     save_weights(into, config.base, fit(config, plan, windows.draw, weights, errors.observe))
     written = [[passage_of(turn, turn.marked.reading()) for turn in each.turns] for each in dialogues]
-    fit_lexical(config, written, windows.draw_whole, steps, seed, start if old.reads_turns else None, into)
+    for number in range(1, _LEXICAL_NETWORKS + 1):
+        earlier = lexical_file(start, number) if lexical_file(start, number).exists() else None
+        fit_lexical(config, written, windows.draw_whole, steps, seed + number, earlier, lexical_file(into, number))
     config.save(into)
 
 
