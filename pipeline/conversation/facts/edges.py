@@ -35,6 +35,9 @@ def with_whole_edges(reading: Reading, by_shop: bool) -> Reading:
             )
             start = next(gaps, start)
         marks.append(Mark(role, start, end))
+        if role in PRODUCTS[:2] and end in free and _is_pack(words[end]):
+            marks.append(Mark("mentioned_variant", end, end + 1))
+            free.remove(end)
         if role in PRODUCTS[:2] and not by_shop:
             after = [at for at in range(end, end + _REACH) if at in free and _is_variant(*words[at : at + 2])]
             marks += [Mark("mentioned_variant", at, at + 1) for at in after]
@@ -64,6 +67,12 @@ def _is_glued(first: Word, second: Word) -> bool:
 
 def _is_part_of_a_name(word: Word) -> bool:
     return word.text == "-" or (word.text[0].isalnum() and word.text not in WORDS["article"])
+
+
+def _is_pack(word: Word) -> bool:
+    """As in "dumbbell 5kg". One kilo is what a price is for."""
+    number = word.found
+    return isinstance(number, Number) and (number.unit == "measure" or (number.unit == "kilo" and number.value != 1))
 
 
 def _is_variant(word: Word, *after: Word) -> bool:

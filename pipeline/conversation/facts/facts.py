@@ -182,6 +182,17 @@ class Facts:
         return [self._mention(product, marks) for product, marks in own.items()]
 
     @cached_property
+    def pointers(self) -> list[Sequence[Word]]:
+        """The words of each. "Both" is one even where the reader has left it unmarked."""
+        is_bare = self.act == "buy" and not self.has("item", "variant", "pointer")
+        both = [[word] for word in self.loose_words if is_bare and word.text.replace(" ", "") in WORDS["the_two"]]
+        return [self.reading.words(mark) for mark in self._marks.get("pointer", ())] or both[:1]
+
+    @property
+    def counts(self) -> list[Figure]:
+        return [*filter(None, map(self._count, self._counts(self._marks.get("count", []))))]
+
+    @cached_property
     def has_alternatives(self) -> bool:
         """Whether products are named with an "or" between them."""
         return any(WORDS["or"] & {*self.reading.between(*pair)} for pair in pairwise(self._marks.get("item", ())))

@@ -12,10 +12,13 @@ from pipeline.conversation.tracking.orders import Order
 _CHANCES = {
     "added_after_a_day": (0.8, 0.85),
     "added_or_replaced": (0.6, 0.05),
+    "all_replaced": (0.7, 0.05),
     "alternatives": (0.8, 0.1),
+    "by_piece_or_group": (0.6, 0),
     "changed_after_paying": (0.7, 0.7),
     "charge_for_other_district": (0.2, 0),
     "city_unnamed": (0.3, 0),
+    "condition_applied": (0.15, 0),
     "condition_met": (0.65, 0),
     "condition_not_met": (0.1, 0),
     "confirmed_after_cancelling": (0.45, 0.3),

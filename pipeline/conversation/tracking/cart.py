@@ -71,7 +71,7 @@ class Cart:
             self.risks |= {"pointer_not_understood"} if turn.has("pointer") and len(discussion.recent) > 1 else set()
             if turn.says("only") and any(not {*item.offers} & {*discussion.focus} for item in self.items):
                 self.items = [item for item in self.items if {*item.offers} & {*discussion.focus} or turn.act == "add"]
-        elif turn.has("pointer") and self._choose_pointed(turn, entries, discussion):
+        elif turn.pointers and self._choose_pointed(turn, entries, discussion):
             pass
         elif entries or turn.act in ("buy", "add") or is_other:
             self._choose_unnamed(turn, entries, discussion)
@@ -87,7 +87,7 @@ class Cart:
         self.is_unclear &= not (chosen or entries or removed)
         self.has_other_summary &= turn.act not in ("change", "no")
         self._has_unknown |= turn.has("pointer") or (turn.act == "add" and not chosen)
-        return bool(chosen or entries or dropped or is_other or turn.has("pointer", "dropped_variant"))
+        return bool(chosen or entries or dropped or is_other or turn.pointers or turn.has("dropped_variant"))
 
     def hear_shop(self, turn: Facts, linked: Linked, discussion: Discussion) -> None:
         self.remove([offer for mention, offers in linked if mention.role == "dropped_item" for offer in offers])
@@ -139,7 +139,8 @@ class Cart:
                 continue
             replaced = removed
             if turn.act == "change" and not turn.has("dropped_item") and is_alone and old:
-                self.is_unclear, replaced, self.items = len(old) > 1, old, []
+                replaced, self.items = old, []
+                self.risks |= {"all_replaced"} if len(old) > 1 and not turn.says("only") else set()
             elif old and turn.act != "add" and not turn.has("dropped_item"):
                 self.risks.add("added_or_replaced")
             if any(not entry.count for entry in entries) and any(i.count and i.count.value != 1 for i in replaced):
@@ -162,14 +163,18 @@ class Cart:
         if not (choices := discussion.pointed_at(turn)):
             self.risks.add("pointer_not_understood")
             return False
-        if len(choices) > 1 and any(entry.count and entry.count.value > 1 for entry in entries):
+        counts = turn.counts if len(turn.counts) == len(choices) == len(turn.pointers) > 1 else []
+        if len(choices) > 1 and not counts and any(entry.count and entry.count.value > 1 for entry in entries):
             self.risks.add("count_for_several")
         count, variants = (entries[0].count, entries[0].variants) if entries else (None, ())
         old = self.items[0] if len(self.items) == 1 and turn.act != "add" else None
-        kept = old.variants if old and choices[0].offer in old.offers else []
-        items = [Item([choice.offer], count or (old.count if old else None), [*kept], [], True) for choice in choices]
+        items = [Item([choice.offer], count or (old.count if old else None), is_inferred=True) for choice in choices]
         for item, choice in zip(items, choices, strict=True):
+            earlier = old.variants if old and choice.offer in old.offers else []
+            item.variants = [*earlier]
             item.choose([*choice.variants, *variants])
+        for item, own in zip(items, counts, strict=False):
+            item.count = own
         self.is_unclear = turn.act != "add" and len(self.items) > 1
         self.items = [*self.items, *items] if turn.act == "add" else items
         self.risks.discard("latest_of_several")

@@ -163,11 +163,11 @@ class Discussion:
 
     def pointed_at(self, turn: Facts) -> list[Choice]:
         """What "the first one", "the 850 one" or "both" picks. Empty if that is not clear."""
-        pointers = (turn.reading.words(mark) for mark in turn.reading.marked("pointer"))
-        return list(dict.fromkeys(choice for words in pointers for choice in self._pointed_at(words)))
+        return list(dict.fromkeys(choice for words in turn.pointers for choice in self._pointed_at(words)))
 
     def _pointed_at(self, words: Sequence[Word]) -> list[Choice]:
-        menu = self._menu or [Choice(offer, (), _only_price(offer)) for offer in self.recent if offer.is_answered]
+        recent = [Choice(offer, (), _only_price(offer)) for offer in self.recent if offer.is_answered]
+        menu = self._menu or recent
         lists = {name for word in words for part in word.text.split() for name in lists_of(part)}
         lists |= lists_of("".join(word.text for word in words).replace(" ", ""))
         numbers = [
@@ -179,13 +179,14 @@ class Discussion:
             return by_price if len(by_price) == 1 else []
         if len(numbers) == 1 and numbers[0] in range(2, len(menu) + 1) and (ordinal == 0 or "last" in lists):
             return menu[: int(numbers[0])] if ordinal == 0 else menu[-int(numbers[0]) :]  # "prothom duita"
-        if "both" in lists and not lists & {"cheapest", "dearest"}:
-            return menu if len(menu) in numbers or not numbers else []
+        is_count = any(isinstance(word.found, Number) and word.found.unit == "piece" for word in words)
+        is_all = "both" in lists or (is_count and ordinal is None and len(words) < 3 and numbers[0] > 1)
+        if is_all and not lists & {"cheapest", "dearest"}:
+            return next((each for each in (menu, recent) if len(each) in numbers or not numbers), [])
         texts = [word.text for word in words]
         worded = [c for c in menu if shared_words(texts, [*c.offer.words, *(v.span.text.lower() for v in c.variants)])]
         if len(worded) == 1 and not numbers:
             return worded
-        is_count = any(isinstance(word.found, Number) and word.found.unit == "piece" for word in words)
         if ordinal is None and len(numbers) == 1 and numbers[0] in range(1, len(menu) + 1) and not is_count:
             ordinal = int(numbers[0]) - 1
         if ordinal is not None or "last" in lists:

@@ -10,8 +10,9 @@ from pipeline.conversation.facts.facts import Price, Variant
 from pipeline.conversation.facts.likeness import is_same_kind, is_same_variant
 from pipeline.conversation.tracking.cart import Item
 from pipeline.conversation.tracking.offers import Offer
-from pipeline.conversation.tracking.terms import Stated
+from pipeline.conversation.tracking.terms import Stated, Terms
 from pipeline.conversation.tracking.tracker import Purchase
+from pipeline.conversation.turns import findings_in
 from pipeline.rules.goods import Good
 from pipeline.rules.money.bill import MAX_UNSTATED_DELIVERY, Bill, Line, amounts_of
 from pipeline.rules.money.figure import ONE, Figure, add_up
@@ -19,11 +20,14 @@ from pipeline.rules.reading import UnresolvedError
 from pipeline.rules.shop.delivery import Load, Shipment, goods_in
 from pipeline.rules.shop.matches import load_of, look_up
 from pipeline.rules.shop.profile import Profile
+from pipeline.text.numerals import GROUP_SIZES
 from pipeline.text.terms import read_terms
 
 _MAX_COMBINATIONS = 48
-# A condition's figure below this is a count, and a delivery charge above that is seldom one.
-_LEAST_SUM, _LARGE_CHARGE = 100, 800
+# A delivery charge above this is seldom one.
+_LARGE_CHARGE = 800
+# How far the charges for two districts may differ.
+_OTHER_CHARGE = 80
 # How far below the prices a haggled total may lie.
 _HAGGLED_SHARE = Fraction(1, 4)
 
@@ -53,7 +57,7 @@ def price_purchase(purchase: Purchase, profile: Profile | None) -> Priced:
     total, risks = terms.total, set[str]()
     if total and not is_current(total, purchase):
         # The old total is void. If the named prices never gave it, they will not give the new one either.
-        is_explained = _matching(_options(purchase, total.items, profile, any_zone=True), total.amount.value)
+        is_explained = _matching(_options(purchase, total.items, profile, loosely=True), total.amount.value)
         if not _matching(options, total.amount.value):
             total, risks = None, set() if is_explained else {"void_total_unexplained"}
     if total and total.is_outdated and _sum(options[0].bill) and not _matching(options, total.amount.value):
@@ -66,14 +70,14 @@ def price_purchase(purchase: Purchase, profile: Profile | None) -> Priced:
 def _with_total(options: list[Priced], total: Stated, purchase: Purchase, profile: Profile | None) -> Priced:
     stated = total.amount.value
     matching = _matching(options, stated)
-    matching = matching or _matching(_options(purchase, purchase.cart.items, profile, any_zone=True), stated)
+    matching = matching or _matching(_options(purchase, purchase.cart.items, profile, loosely=True), stated)
     if matching:
         bill = replace(matching[0].bill, total=total.amount)
         return Priced(matching[0].picks, bill, "exact", _are_different(matching))
     paid = sum(payment.amount.value for payment in purchase.payments.received if payment.amount)
     if paid and (matching := _matching(options, stated + paid)):  # what the shop called the total is the rest
         return Priced(matching[0].picks, matching[0].bill, "exact", _are_different(matching))
-    near = [option for option in options if _is_near(option.bill, total)]
+    near = [option for option in options if _is_near(option.bill, total, purchase)]
     best = (near or options)[0]
     unpriced = tuple(Line(line.count, variants=line.variants) for line in best.bill.lines)
     is_priced = _sum(replace(best.bill, delivery=None, subtotal=None)) is not None
@@ -97,15 +101,16 @@ def _without_total(options: list[Priced], purchase: Purchase) -> Priced:
         best.risks.add("charge_for_other_district")
     if any(not off.is_share and off.amount.value * 3 > (_sum(best.bill) or 0) for off in terms.discounts):
         best.risks.add("large_discount")
+    if any(_may_be_by_group(pick) for pick in best.picks):
+        best.risks.add("by_piece_or_group")
     if purchase.tariff.is_city_unnamed():
         best.risks.add("city_unnamed")
-    count, total = sum(map(_count, purchase.cart.items)), _sum(best.bill) or 0
-    for least, free in terms.conditions:
-        is_met = least <= (count if least < _LEAST_SUM else total)
-        if is_met and free and least < _LEAST_SUM:
-            best.bill = replace(best.bill, delivery=free)
-        else:
-            best.risks.add("condition_met" if is_met else "condition_not_met")
+    count, total = sum(map(_count, purchase.cart.items), Fraction(0)), _sum(best.bill) or 0
+    for condition in terms.conditions:
+        is_met = condition.is_met(count, _goods(best.bill))
+        best.risks.add(
+            "condition_not_met" if not is_met else "condition_applied" if condition.is_understood else "condition_met"
+        )
     if best.bill.delivery and best.bill.delivery.value > _LARGE_CHARGE:
         best.risks.add("large_charge")
     if purchase.tariff.is_mentioned and not best.bill.delivery:  # a charge comes on top, and is not known
@@ -117,23 +122,48 @@ def _without_total(options: list[Priced], purchase: Purchase) -> Priced:
 
 
 def _options(
-    purchase: Purchase, items: Sequence[Item], profile: Profile | None, *, any_zone: bool = False
+    purchase: Purchase, items: Sequence[Item], profile: Profile | None, *, loosely: bool = False
 ) -> Iterator[Priced]:
-    """Each combination of the products, prices, charges and discounts that the turns leave open, likeliest first."""
-    counts = [item.count or ONE for item in items]
-    charges: Sequence[Figure | None] = purchase.tariff.charges(purchase.recipient, add_up(counts) if counts else None)
-    if any_zone:
+    """Each combination of the products, prices, charges and discounts that the turns leave open, likeliest first.
+
+    `loosely`, also those that only the shop's own total could show to be meant.
+    """
+    terms, count = purchase.terms, add_up([item.count or ONE for item in items] or [ONE])
+    charges: Sequence[Figure | None] = purchase.tariff.charges(purchase.recipient, count if items else None)
+    discounts = [tuple(terms.discounts)]
+    if loosely:
         charges = [*charges, *purchase.tariff.all_charges()]
-    discounts = dict.fromkeys([tuple(purchase.terms.discounts), *([()] if any_zone else [])])
-    subtotal = purchase.terms.subtotal
-    subtotal = subtotal if subtotal and is_current(subtotal, purchase) else None
-    combinations = product(product(*(_picks(item, items, profile) for item in items)), charges or [None], discounts)
-    for picks, charge, off in islice(combinations, _MAX_COMBINATIONS):
+        discounts += [(), *((each,) for each in terms.discounts)]  # "10%", and then what that comes to
+    subtotal = terms.subtotal if terms.subtotal and is_current(terms.subtotal, purchase) else None
+    each_pick = product(*(_picks(item, items, profile, loosely=loosely) for item in items))
+    for picks, charge, off in islice(
+        product(each_pick, charges or [None], dict.fromkeys(discounts)), _MAX_COMBINATIONS
+    ):
         bill = Bill(tuple(pick.line for pick in picks), delivery=charge, discounts=off)
-        if subtotal and (subtotal.is_haggled or _sum(bill) is None):
-            bill = replace(bill, lines=tuple(Line(line.count) for line in bill.lines), subtotal=subtotal.amount)
-        is_usual = profile and profile.delivery.rates and not purchase.tariff.is_mentioned
-        yield Priced(picks, _with_usual_charge(bill, picks, purchase, profile) if profile and is_usual else bill)
+        for each in _bills(bill, terms, subtotal, count, loosely=loosely):
+            is_usual = profile and profile.delivery.rates and not purchase.tariff.is_mentioned and not each.delivery
+            yield Priced(picks, _with_usual_charge(each, picks, purchase, profile) if profile and is_usual else each)
+
+
+def _bills(bill: Bill, terms: Terms, subtotal: Stated | None, count: Figure, *, loosely: bool) -> Iterator[Bill]:
+    """With the sum that was agreed for the goods, and the offers whose conditions they meet."""
+    if subtotal:
+        agreed = replace(bill, lines=tuple(Line(line.count) for line in bill.lines), subtotal=subtotal.amount)
+        if subtotal.is_haggled or _sum(bill) is None:
+            bill = agreed
+        elif loosely and 0 < _goods(bill) - subtotal.amount.value <= _goods(bill) * _HAGGLED_SHARE:
+            yield agreed  # a price for them together
+    offered = bill
+    for each in terms.conditions:
+        if (each.is_understood or loosely) and each.is_met(count.value, _goods(bill)):
+            offered = each.applied(offered, count)
+    yield offered
+    if loosely and offered is not bill:
+        yield bill
+
+
+def _goods(bill: Bill) -> Fraction:
+    return _sum(Bill(bill.lines, bill.subtotal)) or Fraction(0)
 
 
 def _with_usual_charge(bill: Bill, picks: Sequence[Pick], purchase: Purchase, profile: Profile) -> Bill:
@@ -155,7 +185,7 @@ def _load(pick: Pick, profile: Profile) -> Load:
     return next((load for load in loads if load.grams), loads[0])
 
 
-def _picks(item: Item, items: Sequence[Item], profile: Profile | None) -> Iterator[Pick]:
+def _picks(item: Item, items: Sequence[Item], profile: Profile | None, *, loosely: bool) -> Iterator[Pick]:
     if not item.offers:
         yield Pick(None, tuple(item.variants), Line(item.count or ONE))
     for offer in item.offers:
@@ -166,7 +196,7 @@ def _picks(item: Item, items: Sequence[Item], profile: Profile | None) -> Iterat
         for count in [item.count] if item.count else [*asked, ONE]:
             whole = add_up([count, *others])
             prices = _prices(offer, variants, whole)
-            for price in prices:
+            for price in [*prices, *_other_prices(offer, prices, whole)] if loosely else prices:
                 implied = price.variants if len(price.variants) == 1 else ()
                 new = [v for v in implied if not any(is_same_kind(v, other) for other in (*variants, *item.dropped))]
                 yield Pick(offer, (*variants, *new), _line(price, count, whole))
@@ -195,6 +225,25 @@ def _prices(offer: Offer, variants: Sequence[Variant], count: Figure) -> list[Pr
     only = {price.amount.value: price for prices in offer.prices for price in prices}
     is_by_weight = any(variant.kind == "weight" for variant in variants)
     return [p for p in only.values() if len(only) == 1 and not p.is_whole and not is_by_weight]
+
+
+def _other_prices(offer: Offer, prices: Sequence[Price], count: Figure) -> Iterator[Price]:
+    """A bundle's for a multiple of its count, and a bare one for each dozen where dozens are counted."""
+    bundles = (price for each in offer.prices for price in each if price.is_whole and price.count)
+    yield from (price for price in bundles if price not in prices and _fits(price, (), count))
+    if size := _group_counted(count):
+        yield from (replace(price, per=size) for price in prices if price.per == 1 and not price.is_whole)
+
+
+def _may_be_by_group(pick: Pick) -> bool:
+    prices = [price for each in pick.offer.prices for price in each] if pick.offer else []
+    return bool(pick.line.count and _group_counted(pick.line.count) and all(price.per == 1 for price in prices))
+
+
+def _group_counted(count: Figure) -> int | None:
+    """12 for a count in dozens."""
+    units = (number.unit for span in count.spans[:1] for number in findings_in(span.text).numbers)
+    return next((GROUP_SIZES[unit] for unit in units if unit in GROUP_SIZES), None)
 
 
 def _fits(price: Price, variants: Sequence[Variant], count: Figure) -> bool:
@@ -269,17 +318,21 @@ def _matching(options: Iterable[Priced], total: Fraction) -> list[Priced]:
     return [option for option in options if _sum(option.bill) == total]
 
 
-def _is_near(bill: Bill, total: Stated) -> bool:
-    """Whether a charge that nobody named, haggling or rounding accounts for the gap."""
+def _is_near(bill: Bill, total: Stated, purchase: Purchase) -> bool:
+    """Whether a charge that nobody named for this place, haggling, an offer or rounding accounts for the gap."""
     if (computed := _sum(bill)) is None:
         return False
     gap = total.amount.value - computed
+    if abs(gap) < 1 or (
+        purchase.tariff.is_for_other_district(purchase.recipient.district()) and abs(gap) <= _OTHER_CHARGE
+    ):
+        return True
     if gap > 0:
-        return (
-            not bill.delivery or not bill.delivery.value or bill.delivery.origin == "default"
-        ) and gap <= MAX_UNSTATED_DELIVERY
+        is_unnamed = not bill.delivery or not bill.delivery.value or bill.delivery.origin == "default"
+        return is_unnamed and gap <= MAX_UNSTATED_DELIVERY
     is_round = total.amount.value % 50 == 0 and -gap < 50
-    return -gap <= computed * _HAGGLED_SHARE if total.is_haggled else is_round
+    is_lowered = total.is_haggled or any(not each.is_understood for each in purchase.terms.conditions)
+    return -gap <= computed * _HAGGLED_SHARE if is_lowered else is_round
 
 
 def _are_different(options: Sequence[Priced]) -> bool:

@@ -51,6 +51,7 @@ class Recipient:
     def hear(self, turn: Facts, is_announced: bool = False) -> None:
         """`is_announced` says that the customer has spoken of a change, and not yet given it."""
         is_change = is_announced or self.is_copy or turn.act in ("change", "no") or turn.has("dropped_address")
+        was_complete = self.is_complete
         hinted = turn.places("mentioned_place") or (turn.loose_places if not self.hints and turn.says("living") else [])
         self.hints = [Located(place, turn.in_turn(place.span)) for place in hinted] or self.hints
         if turn.name:
@@ -68,7 +69,7 @@ class Recipient:
             self.phone = mobiles[0]
             self.risks.discard("second_phone")
         if turn.address or turn.has("dropped_address"):
-            self._hear_address(turn, is_change)
+            self._hear_address(turn, is_change, was_complete)
 
     def filled_from(self, other: "Recipient") -> "Recipient":
         """With the other's details where this one has none."""
@@ -117,7 +118,7 @@ class Recipient:
             self.risks.add("name_in_address")
             self.address = [Fragment(first, ()), *self.address]
 
-    def _hear_address(self, turn: Facts, is_change: bool) -> None:
+    def _hear_address(self, turn: Facts, is_change: bool, was_complete: bool) -> None:
         places = [Located(place, turn.in_turn(place.span)) for group in places_of(turn.reading) for place in group]
         new = [
             Fragment(span, tuple(p for p in places if span.start <= p.span.start < span.end)) for span in turn.address
@@ -131,6 +132,8 @@ class Recipient:
         is_elsewhere = bool(places) and districts_of([each.place for each in places]).isdisjoint(self.destination()[0])
         is_whole |= is_change and is_elsewhere
         has_whole = any(old.places and len(old.span.text.split()) + is_elsewhere > 2 for old in self.address)
+        # While the details are still coming, more places of the same district are more of the same address.
+        is_second = is_whole and has_whole and (is_elsewhere or was_complete)
         if (
             is_change
             and not new
@@ -147,7 +150,7 @@ class Recipient:
             )
             self.address = [] if places or not new else self.address
             self.hints = []
-        elif is_whole and has_whole and not any(old.key in each.key for old in self.address for each in new):
+        elif is_second and not any(old.key in each.key for old in self.address for each in new):
             self.risks.add("second_address")
             self.address = []
         for fragment in new:

@@ -1,18 +1,14 @@
 """The sums that the two sides have stated: totals, discounts and bids."""
 
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from typing import NamedTuple
 
 from pipeline.conversation.facts.facts import Facts, Price
 from pipeline.conversation.tracking.cart import Item, Linked
+from pipeline.conversation.tracking.conditions import Condition, condition_in
 from pipeline.rules.money.bill import Discount
 from pipeline.rules.money.figure import Figure
-from pipeline.text import Number
-from pipeline.text.lexicon import lists_of
 
 _PRICES = ("unit_price", "group_price", "price")
-_NO_LIMITS = ("article", "percent")
 
 
 @dataclass(frozen=True)
@@ -24,13 +20,6 @@ class Stated:
     zone: tuple[str, bool] | None = None
     is_haggled: bool = False
     is_outdated: bool = False
-
-
-class Condition(NamedTuple):
-    """An offer that holds from a count or a sum on, which is 0 if it names none. `free` is its free delivery."""
-
-    least: Fraction
-    free: Figure | None
 
 
 @dataclass
@@ -46,7 +35,7 @@ class Terms:
     _sum_to_confirm: Facts | None = None
 
     def hear_customer(self, turn: Facts, linked: Linked, items: list[Item]) -> None:
-        if not turn.has(*_PRICES, "total", "subtotal", "discount"):
+        if not turn.has(*_PRICES, "total", "subtotal", "discount") and not (turn.act == "bid" and turn.has("delivery")):
             self._has_haggled |= turn.act == "bid"
             if turn.act == "yes":
                 self.bid = None
@@ -77,18 +66,27 @@ class Terms:
             else:
                 is_declined = not figures & bids and turn.act != "confirm"
         if turn.has("condition") or (turn.has("discount") and turn.says("provided")):
-            self.conditions.append(_condition_in(turn))
+            self.conditions.append(condition_in(turn))
         is_repriced = turn.has(*_PRICES, "free_delivery", "delivery") and turn.act != "confirm"
         if self.total and not totals and is_repriced:
             self.total = replace(self.total, is_outdated=True)
         self._hear_discounts(turn)
         if totals:
-            self.total, self.rest = Stated(totals[-1], items, zone, self._has_haggled or bool(totals[1:])), None
+            is_lowered = bool(totals[1:]) or self._is_lowered(totals[-1], items)
+            self.total, self.rest = Stated(totals[-1], items, zone, self._has_haggled or is_lowered), None
         if sums := turn.amounts("subtotal"):
             self.subtotal = Stated(sums[-1], items)
         if rests := turn.amounts("rest"):
             self.rest = Stated(rests[-1], items, zone)
         return is_declined
+
+    def _is_lowered(self, total: Figure, items: list[Item]) -> bool:
+        """Whether the shop asks less than before for the same goods, as it may to keep a customer."""
+        if not self.total or [(i.offers, i.count) for i in self.total.items] != [(i.offers, i.count) for i in items]:
+            return False
+        return total.value < self.total.amount.value or (
+            self.total.is_haggled and total.value == self.total.amount.value
+        )
 
     def _accept(self, bid: Facts, items: list[Item], zone: tuple[str, bool] | None, is_restated: bool) -> None:
         if totals := bid.amounts("total"):
@@ -112,14 +110,6 @@ class Terms:
                 self.total = replace(self.total, amount=self.total.amount - amount)
             elif self.total:
                 self.total = replace(self.total, is_outdated=True)
-
-
-def _condition_in(turn: Facts) -> Condition:
-    words = turn.words("condition")
-    limits = [w.found.value for w in words if isinstance(w.found, Number) and w.found.unit not in _NO_LIMITS]
-    is_free = {"free", "delivery"} <= {name for word in words for name in lists_of(word.text)} and len(limits) == 1
-    free = Figure(Fraction(0), tuple(turn.spans("condition"))) if is_free else None
-    return Condition(limits[0] if len(words) > 2 and limits else Fraction(0), free)
 
 
 def _for(item: Item, price: Price) -> Price:

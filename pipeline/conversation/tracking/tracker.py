@@ -56,6 +56,7 @@ class Tracker:
         self.purchases = [Purchase()]
         self._discussion = Discussion()
         self._last_recipient = Recipient()
+        self._was_asked_address = False
 
     @property
     def closed(self) -> list[Purchase]:
@@ -80,6 +81,7 @@ class Tracker:
         if turn.is_not_understood:
             purchase.risks.add("figure_not_understood")
         (self._hear_shop if turn.by_shop else self._hear_customer)(purchase, turn)
+        self._was_asked_address = turn.by_shop and turn.says("address")
 
     @property
     def _current(self) -> Purchase:
@@ -130,6 +132,7 @@ class Tracker:
         linked = discussion.hear_customer(turn)
         gives_details = bool(turn.phones) or any(len(span.text.split()) > 2 for span in turn.address)
         gives_details |= turn.labels["recipient"] != "plain" or bool(turn.address and purchase.recipient.name)
+        gives_details |= self._is_for_same_recipient(purchase, turn)
         gives_details |= turn.act == "yes" and bool(purchase.summarised and purchase.summarised.is_complete)
         is_listed = turn.has("item") and (turn.has("count") or gives_details or "?" not in turn.reading.findings.text)
         is_choice = turn.act in _ORDERING or (turn.act == "plain" and is_listed)
@@ -138,7 +141,12 @@ class Tracker:
         elif turn.act in ("cancel", "later"):
             self._withdraw(purchase, turn, before)
             return
-        agrees = is_choice or turn.act in ("yes", "change") or gives_details
+        agrees = (
+            is_choice
+            or turn.act in ("yes", "change")
+            or gives_details
+            or (turn.act == "bid" and not purchase.cart.items)
+        )
         self._answer_proposal(purchase, turn, agrees)
         if (is_choice or gives_details) and turn.act != "shipped":
             purchase.opening, purchase.has_chosen = purchase.opening or turn.id, purchase.has_chosen or is_choice
@@ -191,7 +199,7 @@ class Tracker:
         if turn.has("item", "pointer") and not cart.items:
             return
         if others := [offer for offer in offered if offer not in cart.offers]:
-            if len(cart.items) == 1 and turn.act != "add":
+            if len(cart.items) == 1 and turn.act != "add" and not _has_made_room(linked, cart):
                 cart.items = []
                 cart.risks.add("added_or_replaced")
             if not turn.has("item", "pointer"):
@@ -210,10 +218,15 @@ class Tracker:
         if len(cart.items) == len(counts) == 1:
             cart.items[0].count = counts[0]
 
+    def _is_for_same_recipient(self, purchase: Purchase, turn: Facts) -> bool:
+        """A bare "ager tai" says so too, once the shop has asked for the address."""
+        is_open = self._was_asked_address and self._last_recipient.is_complete and not purchase.recipient.address
+        return turn.is_for_same_recipient or (is_open and turn.says("same") and not turn.reading.marks)
+
     def _hear_details(self, purchase: Purchase, turn: Facts) -> None:
         purchase.recipient.hear(turn, is_announced=purchase.cart.is_unclear)
         purchase.notes += turn.spans("note")
-        if turn.is_for_same_recipient:
+        if self._is_for_same_recipient(purchase, turn):
             is_copy = not purchase.recipient.phone and not purchase.recipient.address
             purchase.recipient = replace(purchase.recipient.filled_from(self._last_recipient), is_copy=is_copy)
             purchase.recipient.address = [*purchase.recipient.address]
@@ -225,6 +238,8 @@ class Tracker:
         had_items = bool(cart.items)
         linked = discussion.hear_shop(turn, cart.offers)
         cart.hear_shop(turn, linked, discussion)
+        if purchase.terms.bid and turn.act == "yes":
+            purchase.tariff.hear(purchase.terms.bid[0], purchase.recipient)
         purchase.tariff.hear(turn, purchase.recipient)
         purchase.payments.hear(turn)
         if purchase.terms.hear_shop(turn, cart.snapshot() or _asked_about(discussion), purchase.recipient.zone()):
@@ -262,6 +277,12 @@ class Tracker:
 
 def _asked_about(discussion: Discussion) -> list[Item]:
     return [Item([offer], offer.asked_count) for offer in discussion.focus]
+
+
+def _has_made_room(linked: Linked, cart: Cart) -> bool:
+    """Whether the shop has already taken out the item that its substitute stands for."""
+    dropped = {offer for mention, offers in linked if mention.role == "dropped_item" for offer in offers}
+    return bool(dropped) and dropped.isdisjoint(cart.offers)
 
 
 def _holds(cart: Cart, turn: Facts) -> bool:
