@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice, repeat, takewhile, tee
+from itertools import chain, islice, repeat, tee
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import onnxruntime
 
 from pipeline.backends.reader.arrays import Array
 from pipeline.backends.reader.cache import GRAPH_FILE
+from pipeline.backends.reader.stages import in_groups
 
 # A group's windows pass a layer one after another, while its weights are in the processor's cache. The first groups
 # are small, so that a short batch has work for every thread.
@@ -29,7 +30,8 @@ class Window(NamedTuple):
 class Graph:
     """One whose inputs and outputs are sequences, with an entry for each item."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, first_groups: Sequence[int] = ()) -> None:
+        self._first_groups = first_groups
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
@@ -40,9 +42,9 @@ class Graph:
 
     def run(self, items: Iterable[Sequence[Array]]) -> Iterator[Sequence[Array]]:
         """The threads do nothing but run the graph, which frees the interpreter for the items before and after."""
-        waiting = iter(items)
-        groups = takewhile(len, (list(islice(waiting, size)) for size in chain(_FIRST_GROUPS, repeat(_GROUP))))
-        return chain.from_iterable(self._threads.map(self._run, groups))
+        return chain.from_iterable(
+            self._threads.map(self._run, in_groups(items, chain(self._first_groups, repeat(_GROUP))))
+        )
 
     def _run(self, group: list[Sequence[Array]]) -> list[Sequence[Array]]:
         inputs = dict(zip(self._inputs, map(list, zip(*group, strict=True)), strict=True))
@@ -51,7 +53,7 @@ class Graph:
 
 class Session:
     def __init__(self, built: Path) -> None:
-        self._graph = Graph(built / GRAPH_FILE)
+        self._graph = Graph(built / GRAPH_FILE, _FIRST_GROUPS)
 
     def run(self, messages: Iterable[Sequence[Window]]) -> Iterator[list[Array]]:
         """For each message's windows, their outputs."""

@@ -1,7 +1,8 @@
 """A reader's lexical networks, which read a batch of messages or turns and pool their opinions."""
 
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, islice, pairwise, tee
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,15 +10,17 @@ import numpy as np
 
 from pipeline.backends.reader.arrays import Array, softmax
 from pipeline.backends.reader.config import ReaderConfig
-from pipeline.backends.reader.lexical.cues import cues_of, echo_keys, echoes
+from pipeline.backends.reader.lexical.cues import Cues, cues_of, echo_keys, echoes
 from pipeline.backends.reader.lexical.network import LexicalNetwork
 from pipeline.backends.reader.order.encoder import Scores
 from pipeline.backends.reader.order.passages import Passage
+from pipeline.backends.reader.stages import ahead
 
 _KEPT_TURNS = 10_000
 # The mean opinion is sharpened, since what several hold is surer than what one does.
 _SHARPNESS = 1.2
 
+_Excerpt = Sequence[Passage]
 _Key = tuple[str, bool, str | None]
 
 
@@ -43,39 +46,47 @@ class LexicalEnsemble:
         self._labels = {
             name: slice(end - len(values), end) for (name, values), end in zip(config.labels.items(), ends, strict=True)
         }
-        self._known, self._kept = dict[_Key, _Read](), _KEPT_TURNS * config.reads_turns
+        self._known, self._kept = OrderedDict[_Key, _Read](), _KEPT_TURNS * config.reads_turns
 
-    def score_last(self, excerpts: Iterable[Sequence[Passage]]) -> list[Scores]:
+    def score_groups(self, groups: Iterable[Sequence[_Excerpt]]) -> Iterator[list[Scores]]:
         """The scores of each excerpt's last passage. Its tokens are its words."""
-        to_read, excerpts = tee(excerpts)
-        hidden, own = self._read_alone(excerpt[-1] for excerpt in to_read)
-        excerpts = [*excerpts]
-        earlier = (each for excerpt in excerpts for each in excerpt[:-1])
-        self._read_alone({_key(each): each for each in earlier if _key(each) not in self._known}.values())
+        alone = ((group, self._start_alone([excerpt[-1] for excerpt in group])) for group in groups)
+        return map(self._pooled, ahead(self._start_in_context(*each) for each in ahead(alone)))
+
+    def _start_alone(self, passages: Sequence[Passage]) -> Iterator[tuple[Sequence[Array], _Read]]:
+        """For each passage, each network's rows, and what is kept of it."""
+        cues = [*map(cues_of, passages)]
+        running = zip(*[network.read_alone(cues) for network in self._networks], strict=True)
+        return map(self._kept_alone, passages, cues, running)
+
+    def _kept_alone(
+        self, passage: Passage, cues: Sequence[Cues], outputs: Sequence[Sequence[Array]]
+    ) -> tuple[Sequence[Array], _Read]:
+        rows, summaries = zip(*outputs, strict=True)
+        self._known[_key(passage)] = read = _Read(summaries, echo_keys(cues))
+        return rows, read
+
+    def _start_in_context(
+        self, excerpts: Sequence[_Excerpt], alone: Iterable[tuple[Sequence[Array], _Read]]
+    ) -> list[Iterator[Sequence[Array]]]:
+        rows, own = zip(*alone, strict=True)
+        earlier = {_key(each): each for excerpt in excerpts for each in excerpt[:-1]}
+        list(self._start_alone([each for key, each in earlier.items() if key not in self._known]))
         read = [[*(self._known[_key(p)] for p in each[:-1]), last] for each, last in zip(excerpts, own, strict=True)]
-        for key in [*islice(self._known, max(len(self._known) - self._kept, 0))]:
-            del self._known[key]
+        while len(self._known) > self._kept:
+            self._known.popitem(last=False)
         heard = [echoes([r.keys for r in a], [p.by_shop for p in b]) for a, b in zip(read, excerpts, strict=True)]
-        opinions = [
+        return [
             network.read_in_context(
-                zip(hidden[at], ([turn.summaries[at] for turn in reversed(each)] for each in read), heard, strict=True)
+                (hidden[at], [turn.summaries[at] for turn in reversed(back)], echoed)
+                for hidden, back, echoed in zip(rows, read, heard, strict=True)
             )
             for at, network in enumerate(self._networks)
         ]
-        return self._pooled([[*each] for each in opinions]) if excerpts else []
 
-    def _read_alone(self, passages: Iterable[Passage]) -> tuple[list[list[Array]], list[_Read]]:
-        """Each network's rows for each passage, and what is kept of each. The first runs as the passages come."""
-        passages, to_cue = tee(passages)
-        *own, cues = tee(map(cues_of, to_cue), len(self._networks) + 1)
-        running = [network.read_alone(each) for network, each in zip(self._networks, own, strict=True)]
-        outputs = [[*each] for each in running]
-        read = [_Read([each[at][1] for each in outputs], echo_keys(words)) for at, words in enumerate(cues)]
-        self._known.update(zip(map(_key, passages), read, strict=True))
-        return [[rows for rows, _ in each] for each in outputs], read
-
-    def _pooled(self, opinions: Sequence[Sequence[Sequence[Array]]]) -> list[Scores]:
+    def _pooled(self, running: Sequence[Iterable[Sequence[Array]]]) -> list[Scores]:
         """From each network's two kinds of logits for each passage. They are worked on end to end, which is faster."""
+        opinions = [[*each] for each in running]
         words, votes = (
             np.mean([np.concatenate([logits[kind] for logits in each]) for each in opinions], axis=0) * _SHARPNESS
             for kind in (0, 1)

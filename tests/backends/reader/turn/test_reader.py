@@ -46,7 +46,7 @@ def test_a_lexical_network_reads_each_turn_as_it_was_trained_to_among_later_ones
     with torch.no_grad():
         words, votes = network(lexical.pack([Supervised(each[-1], None) for each in excerpts], vocabulary, config))
     own = words.split([len(each[-1].words) + 1 for each in excerpts])
-    read = LexicalEnsemble([lexical_file(FOLDER, 1)], config).score_last(excerpts)
+    [read] = LexicalEnsemble([lexical_file(FOLDER, 1)], config).score_groups([excerpts])
     gaps, label_gaps = [], []
     for scores, wanted, vote in zip(read, own, votes, strict=True):
         gaps += np.abs(scores.roles - wanted[1:, :-1].softmax(dim=1).numpy()).max(axis=1).tolist()
