@@ -16,6 +16,7 @@ from pipeline.records import Json
 from pipeline.settings import Settings
 from pipeline.stream.clients import terminal
 
+_SINGLY = "one turn at a time"
 _WARM_UP = 10  # one conversation in this many
 # The long conversation is so many ordinary ones, days apart. Its last few are timed.
 _LONG, _TIMED_OF_LONG, _APART_SECONDS = 30, 5, 3 * 86_400
@@ -40,6 +41,7 @@ def workloads(labels: Sequence[Json]) -> dict[str, Workload]:
     anew = [turn | {"meta": turn["meta"] | {"conversation": "new"}} for turn in long[split:]]
     return {
         "conversations": Workload(_lines(first), _lines(rest)),
+        _SINGLY: Workload(_lines(first), _lines(rest)),
         "plain encoder": Workload([turn["text"] for turn in first], [turn["text"] for turn in rest]),
         "early in a conversation": Workload(_lines(long[:split]), _lines(anew)),
         f"after {split} turns": Workload(_lines(long[:split]), _lines(long[split:])),
@@ -52,7 +54,7 @@ def run_conversation_bench(settings: Settings, labels: Sequence[Json], rounds: i
     time_alone(load_inbox, settings, Workload(few, few))  # builds the caches
     timings = {}
     for name, workload in loads.items():
-        load = load_plain_encoder if name == "plain encoder" else load_inbox
+        load = load_plain_encoder if name == "plain encoder" else partial(load_inbox, reads_ahead=name != _SINGLY)
         timings[name] = middle_round(name, rounds, partial(time_alone, load, settings, workload))
     return {"format": 1, "parts": as_parts(timings)}
 

@@ -25,7 +25,7 @@ def test_too_few_messages_are_refused(tmp_path):
 
 
 def test_the_core_and_the_plain_encoder_get_the_same_turns_and_so_do_early_and_late():
-    core, plain, early, late = workloads(read_labels([])).values()
+    core, _, plain, early, late = workloads(read_labels([])).values()
 
     def conversations(lines):
         return {json.loads(line)["meta"]["conversation"] for line in lines}

@@ -161,3 +161,25 @@ def test_a_turn_that_cannot_be_read_is_a_dead_letter():
 def test_another_task_is_refused():
     with pytest.raises(FordoError, match="need the task parcel"):
         inbox_for(MarkedReader(), task="order")
+
+
+def test_an_order_that_the_next_has_closed_is_not_judged_again_and_still_hears_that_it_left(monkeypatch):
+    again = "c +9d buy same | abar {i kabli} {q 2 ta}, ager thikana\nc | hmm\ns shipped | duitai pathiyechi\n"
+    turns, inbox, judged = turns_of(ORDER + again), inbox_for(MarkedReader(ORDER + again)), []
+    outputs = [output for turn in turns[:-1] for output in inbox.add(turn)]
+    monkeypatch.setattr(inbox._reader, "_rules", [lambda _, draft: judged.append(draft.data["items"][0]["quantity"])])
+    outputs += inbox.add(turns[-1]) + inbox.advance()
+    assert (set(judged), [event.shipped for event in {e.order: e for e in events(outputs)}.values()]) == (
+        {2},
+        [True] * 2,
+    )
+
+
+def test_a_late_turn_reaches_an_order_that_the_next_has_closed():
+    again = "c +9d buy same | abar {i kabli} {q 2 ta}, ager thikana\n" + "c | hmm\n" * 7
+    script = ORDER + "c change | *{v XL}\n" + "c | accha\n" * 6 + again
+    turns, inbox = turns_of(script), inbox_for(MarkedReader(script))
+    outputs = [output for turn in turns if turn["text"] != "*XL" for output in inbox.add(turn)] + inbox.advance()
+    outputs += inbox.add(turns[5], turns[-1]["meta"]["sent_at"] + 10_000) + inbox.advance()
+    assert standing(outputs) == standing(run(script))
+    assert standing(outputs)[0]["items"][0]["variant"] == ["XL"]

@@ -73,9 +73,16 @@ class Choice(NamedTuple):
     price: Fraction | None = None
 
 
+class _Shelf(tuple[Offer, ...]):
+    """The offers of earlier orders. They are never changed, so the forks of a tracker share them."""
+
+    __slots__ = ()
+
+
 class Discussion:
     def __init__(self) -> None:
         self.offers: list[Offer] = []
+        self._earlier = _Shelf()
         # What "this one" would mean, and all that has come up since the last order.
         self.focus: list[Offer] = []
         self.recent: list[Offer] = []
@@ -85,8 +92,10 @@ class Discussion:
 
     def start_over(self, focus: Sequence[Offer]) -> None:
         """The next order gets copies of the offers, so that a new price does not reach the orders before it."""
-        copies = {offer: offer.copy() for offer in dict.fromkeys([*self.offers[-_MAX_KEPT:], *focus])}
-        self.offers, self.focus = [*copies.values()], [copies[offer] for offer in focus]
+        left = (offer.copy() for offer in self.offers if offer not in focus)
+        self._earlier = _Shelf([*self._earlier, *left][-_MAX_KEPT:])
+        self.focus = [offer.copy() for offer in focus]
+        self.offers = [*self.focus]
         self.recent, self._menu, self._focus_of = [], [], {}
 
     def hear_customer(self, turn: Facts) -> list[tuple[Mention, list[Offer]]]:
@@ -152,14 +161,14 @@ class Discussion:
     def named(self, mention: Mention, among: Sequence[Offer] | None = None, *, loosely: bool = False) -> list[Offer]:
         """The offers that have all of its words, or whose whole name it holds. `loosely`, those that have most."""
         scores = {}
-        for offer in self.offers if among is None else among:
+        for offer in [*self._earlier, *self.offers] if among is None else among:
             own = shared_words(mention.words, offer.words)
             shared = shared_words(mention.words, offer.words + offer.kind_words) if offer.kind_words else own
             is_held = own > 0 and _holds_a_name(mention, offer)
             if shared and (shared == len(mention.words) or loosely or (is_held and not offer.prices)):
                 has_head = any(shared_words(mention.words[-1:], name.words[-1:]) for name in offer.shop_names)
                 scores[offer] = (shared, own, has_head and own == 1, is_held, offer.is_available, offer in self.recent)
-        return [offer for offer, score in scores.items() if score == max(scores.values())]
+        return [self._taken_up(offer) for offer, score in scores.items() if score == max(scores.values())]
 
     def pointed_at(self, turn: Facts) -> list[Choice]:
         """What "the first one", "the 850 one" or "both" picks. Empty if that is not clear."""
@@ -196,6 +205,13 @@ class Discussion:
     def _attend(self, offers: Sequence[Offer], turn: Facts, without: Sequence[Offer]) -> None:
         self.focus = self._focus_of[turn.id] = [offer for offer in dict.fromkeys(offers) if offer not in without]
         self.recent += [offer for offer in self.focus if offer not in self.recent]
+
+    def _taken_up(self, offer: Offer) -> Offer:
+        if offer not in self._earlier:
+            return offer
+        self._earlier = _Shelf(other for other in self._earlier if other is not offer)
+        self.offers.append(offer.copy())
+        return self.offers[-1]
 
     def _new(self) -> Offer:
         self.offers.append(Offer())

@@ -15,6 +15,7 @@ from tests.support.dialogues import ORDER, open_letters, run, standing
 
 DETAILS = "c | {n Rumi} {ph 01700000123} {a College road, Feni}\n"
 LIST = "c | ki ache?\ns | {m Himsagar} {u 120}, {m Langra} {u 100} kg. Courier {f 150}\n"
+TUPI = "c | {m tupi} koto\ns | {u 150}, delivery {f 100}\n"
 PAID = "s ask-pay charge | charge ta age din\nc pay | disi\n"
 
 
@@ -43,6 +44,21 @@ def gist(data):
         ("c | {m ghee} koto\ns | {mv 500g} {u 800}, {mv 1kg} {u 1500}\nc buy | {v 1 kg} {q 2 ta}\n" + DETAILS,
          "2 ghee 1 kg | 3000 | 3000"),
         ("c | {m tupi} koto\ns | {u 150}, {mq 3 ta} {p 400}\nc buy | {q 3 ta}\n" + DETAILS, "3 tupi | 400 | 400"),
+        (TUPI + "s | {mq 3 ta} {p 400}\nc buy | {q 6 ta}\n" + DETAILS + "s confirm | {t 900}", "6 tupi | 900 | 900"),
+        (TUPI + "s | {if 4 ta nile vara lagbe na}\nc buy | {q 4 ta}\n" + DETAILS, "4 tupi | 600 | 600"),
+        (TUPI + "s | {if 4 ta nile vara lagbe na}\nc buy | {q 3 ta}\n" + DETAILS, "3 tupi | 550 | 550"),
+        (TUPI + "s | {if 10% off over 500}\nc buy | {q 4 ta}\n" + DETAILS, "4 tupi | 640 | 640"),
+        (TUPI + "s | {if 500 হলে 50 ছাড়}\nc buy | {q 4 ta}\n" + DETAILS, "4 tupi | 650 | 650"),
+        (TUPI + "s | {if 4 ta nile proti tay 20 kom}\nc buy | {q 5 ta}\n" + DETAILS, "5 tupi | 750 | 750"),
+        (TUPI + "s | {o 10}% off\nc buy | {q 2 ta}\n" + DETAILS + "s confirm | {p 300} - {o 30} + {f 100} = {t 370}",
+         "2 tupi | 370 | 370"),
+        (TUPI + "c bid | vara {f 60} dibo\ns yes | accha\nc buy | {q 2 ta}\n" + DETAILS, "2 tupi | 360 | 360"),
+        (TUPI + "c buy | {q 2 dozen}\n" + DETAILS + "s confirm | {t 400}", "24 tupi | 400 | 400"),
+        (ORDER + "s confirm | {t 1580}\ns confirm | apnar jonno {t 1480}", "1 Premium Kabli L | 1480 | 1480"),
+        (LIST + "c buy | dutoi den {q 1 kg} kore\n" + DETAILS, "1 Himsagar + 1 Langra | 370 | 370"),
+        (LIST + "c buy | {r prothom} ta {q 5 kg} ar {r last} ta {q 2 kg}\n" + DETAILS,
+         "5 Himsagar + 2 Langra | 950 | 950"),
+        ("s | {m Hex dumbbell} 5kg {u 900}\nc buy | {q 1 ta}\n" + DETAILS, "1 Hex dumbbell 5kg | 900 | 900"),
     ],
 )  # fmt: skip
 def test_an_order_stands(script, wanted):
@@ -63,6 +79,8 @@ def test_an_order_stands(script, wanted):
         (ORDER + PAID, "unconfirmed_payment"),
         (ORDER + "c | {ph 01800000456}", "unsure"),
         (ORDER + "c | @audio", "unsure"),
+        (TUPI + "c buy | {q 2 dozen}\n" + DETAILS, "unsure"),
+        (LIST + "c buy | {i Langra} ar {i Himsagar}\n" + DETAILS + "c change | {i Fazli} {q 2 kg} koren", "unsure"),
         (ORDER.replace("College road, Feni", "Thana road, Savar"), "unsure"),
     ],
 )
@@ -146,7 +164,8 @@ def test_a_late_turn_that_its_reading_does_not_explain_holds_the_order(late):
 
 
 @pytest.mark.parametrize(
-    ("count", "gift", "totals"), [(2, "10% off", [1000]), (3, "10% off", []), (3, "delivery free", [1350])]
+    ("count", "gift", "totals"),
+    [(2, "10% off", [1000]), (3, "10% off", [1315]), (3, "kichu kom hobe", []), (3, "delivery free", [1350])],
 )
 def test_an_offer_with_a_condition_bears_only_on_an_order_that_meets_it(count, gift, totals):
     offer = f"s | {{m Mug}} {{u 450}}, delivery {{f 100}}. {{if 3 ta nile {gift}}}\n"
