@@ -185,7 +185,9 @@ class Facts:
     def pointers(self) -> list[Sequence[Word]]:
         """The words of each. "Both" is one even where the reader has left it unmarked."""
         is_bare = self.act == "buy" and not self.has("item", "variant", "pointer")
-        both = [[word] for word in self.loose_words if is_bare and word.text.replace(" ", "") in WORDS["the_two"]]
+        both: list[Sequence[Word]] = [
+            [word] for word in self.loose_words if is_bare and word.text.replace(" ", "") in WORDS["the_two"]
+        ]
         return [self.reading.words(mark) for mark in self._marks.get("pointer", ())] or both[:1]
 
     @property

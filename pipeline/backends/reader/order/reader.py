@@ -25,7 +25,7 @@ RULES: dict[str | None, Callable[[Reading], Draft]] = {"order": read_order, "par
 # Writers do not agree on which of these a lone amount is, and the answer seldom depends on it.
 ALIKE_ROLES = ("price", "subtotal", "total")
 # The encoder is spared a message whose every role and label is this likely.
-_SURE = 0.98
+_SURE = 0.99
 
 
 class OrderReader:

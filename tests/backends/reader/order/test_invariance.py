@@ -76,16 +76,13 @@ def test_typing_never_changes_the_answer(sample, retype):
 
 
 def test_a_phone_number_does_not_change_an_order(orders, labelled):
-    """The reader does see a phone, so a product's edge may move, or an answer cross the threshold. Nothing else."""
+    """The encoder does see a phone, so an answer near the threshold may cross it. No order becomes another."""
     rng = random.Random(2)
     texts = [label["text"] for label in rng.sample(labelled("orders-dev"), 200)]
     pairs = zip(answers(orders, texts), answers(orders, [phone(text, rng) for text in texts]), strict=True)
     changed = [pair for pair in pairs if pair[0] != pair[1]]
-    for pair in (pair for pair in changed if all(isinstance(answer, dict) for answer in pair)):
-        short, long = sorted(pair, key=lambda answer: len(answer["product"]))
-        assert short["product"] in long["product"]
-        assert short == long | {"product": short["product"]}
-    assert len(changed) <= 2
+    assert [pair for pair in changed if all(isinstance(answer, dict) for answer in pair)] == []
+    assert len(changed) <= 3
 
 
 def test_the_rest_of_the_batch_changes_neither_answer_nor_confidence(sample):
