@@ -11,7 +11,7 @@ from pipeline.records import Json
 from pipeline.stored import Stored
 
 CommandAction: TypeAlias = Literal[
-    "change", "hold", "release", "cancel", "paid", "reread", "dismiss", "forget", "book", "booked"
+    "change", "hold", "release", "cancel", "paid", "reread", "dismiss", "reopen", "forget", "book", "booked"
 ]
 
 
@@ -29,6 +29,8 @@ class Command(Stored, frozen=True):
     letter: str | None = Field(default=None, max_length=64)
     was_dismissed: bool = False
     values: Json | None = None
+    # The amounts that the person saw, by field name. The command is refused if it would give others.
+    amounts: dict[str, int | float | None] | None = None
     # All that the shop has received for the order so far.
     taka: NonNegativeInt | None = None
     # Of a booking that a person has made or found.

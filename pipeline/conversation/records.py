@@ -34,6 +34,8 @@ class OrderEvent(JsonRecord):
     meta: Json
     by: str | None = None
     profile: str | None = None
+    # The codes of the holds that a person has accepted.
+    accepted: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,6 +52,9 @@ class LetterClosed(JsonRecord):
     closed: str
     order: str
     meta: Json
+    by: str | None = None
+    # False if it was only put aside.
+    is_settled: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

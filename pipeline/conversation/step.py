@@ -107,7 +107,7 @@ def _carry_out(
         # The letter of a conversation that could not be read names no order, and must still be closed.
         if not command.letter or command.action not in ("reread", "dismiss"):
             raise FordoError("the conversation keeps no such order")
-        outputs.append(LetterClosed(closed=command.letter, order=command.order or "", meta=state.meta))
+        outputs.append(LetterClosed(closed=command.letter, order=command.order or "", meta=state.meta, by=command.who))
     if command.action == "reread":
         unread = replace(state, turns=tuple(replace(turn, readings=()) for turn in state.turns))
         before = reader.overlay(state.turns, state.meta)
@@ -122,6 +122,8 @@ def _carry_out(
     teller = outbox.teller
     if order is None or command.action == "dismiss":
         return Stepped(_with_order(state, teller.dismiss(order)) if order else state, outputs)
+    if command.action == "reopen":
+        return Stepped(_with_order(state, teller.tell(teller.close_letter(order), is_overdue=True)), outputs)
     order = _ruled(state, order, command, reader, outbox)
     if command.action in RELEASES and order.released is None:
         order = teller.release(outbox.book(teller.tell(order)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import orjson
 
 from pipeline.conversation.facts.facts import TurnSpan
+from pipeline.conversation.outbox.checks import accepted_holds
 from pipeline.conversation.outbox.problems import send_errors
 from pipeline.conversation.records import (
     ConversationLetter,
@@ -76,18 +77,21 @@ class Teller:
                 meta=self.state.meta,
                 by=self.by,
                 profile=judgement.profile,
+                accepted=accepted_holds(order),
             )
         )
         return order
 
-    def close_letter(self, order: OrderState) -> OrderState:
+    def close_letter(self, order: OrderState, *, is_settled: bool = True) -> OrderState:
         if order.letter and not order.is_dismissed:
-            self.outputs.append(LetterClosed(closed=letter_uid(order), order=order.id, meta=self.state.meta))
+            uid, meta = letter_uid(order), self.state.meta
+            self.outputs.append(LetterClosed(closed=uid, order=order.id, meta=meta, by=self.by, is_settled=is_settled))
         return replace(order, letter=None, is_dismissed=False)
 
     def dismiss(self, order: OrderState) -> OrderState:
         """The problem is remembered, so that it gets no new letter."""
-        return replace(self.close_letter(order), letter=order.letter, is_dismissed=order.letter is not None)
+        closed = self.close_letter(order, is_settled=False)
+        return replace(closed, letter=order.letter, is_dismissed=order.letter is not None)
 
     def tell_ruling(self, order: OrderState) -> OrderState:
         """Always a new revision and a new letter, so that a second command that saw the old ones is stale."""

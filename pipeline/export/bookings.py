@@ -65,7 +65,7 @@ class Bookings:
         events, self._events = self._events, {}
         for order, event in events.items():
             is_gone = "shipped" if event["shipped"] else "booked" if event["booking"] else None
-            result = {key: event.get(key) for key in ("data", "evidence", "bill")} | {
+            result = {key: event.get(key) for key in ("data", "evidence", "bill", "accepted")} | {
                 "id": order,
                 "uid": order,
                 "replays": event["revision"],

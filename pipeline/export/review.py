@@ -52,7 +52,8 @@ class Review:
         profile = self._profile(record)
         errors = courier_faults(parcel.booking, self._courier) if self._courier else []
         if self._checks_all or is_of_conversation(record) or (profile and profile.hold):
-            errors += reasons_to_hold(record, profile.hold if profile else None, gaps)
+            holds = reasons_to_hold(record, profile.hold if profile else None, gaps)
+            errors += [hold for hold in holds if hold.code not in (record.get("accepted") or ())]
         reasons = [error.message for error in errors]
         if self._profiles and self._profiles.faults and not self._profiles.serves(record["meta"]):
             reasons.append("the shop has no profile that can be read, so its block list is not known")

@@ -23,6 +23,7 @@ from pipeline.inputs.unpack import unpack_lines
 from pipeline.messages import Message, Original, decode, make_uid
 from pipeline.records import Attempt, DeadLetter, Error, Json, Result
 from pipeline.rules.draft import Draft
+from pipeline.rules.money.own_bill import take_own_bill, with_own_bill
 from pipeline.rules.question import ask
 from pipeline.settings import Settings, load_settings
 from pipeline.task.definition import load_task
@@ -81,12 +82,12 @@ class Extractor:
         Values as people type them ("২", "Feni", "yes") are repaired. An unknown field raises `FordoError`.
         """
         self._completion.refresh()
-        old = stored_draft(letter)
+        old, (values, own_bill) = stored_draft(letter), take_own_bill(values)
         draft = corrected_draft(old, values, self.task)
         log = AttemptLog(message, answers=[draft])
         try:
             completed = self._completion.of_person(Request(message), old, draft, values)
-            log.draft = validate(completed, message, self.task, self._user_rules)
+            log.draft = validate(with_own_bill(completed, own_bill, self.task), message, self.task, self._user_rules)
             log.errors = log.draft.errors
         except BackendUnavailableError:
             raise

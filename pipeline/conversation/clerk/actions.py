@@ -9,6 +9,8 @@ from pipeline.conversation.telling import letter_uid
 from pipeline.errors import FordoError
 from pipeline.extract.correction import as_pointers
 from pipeline.records import Json
+from pipeline.rules.money.amounts import AMOUNTS, COLLECT
+from pipeline.rules.money.own_bill import OTHER_AMOUNTS, OWN_BILL, OwnBill, has_amounts, take_own_bill
 
 MAX_CHANGES = 50
 RELEASES = ("release", "book", "booked")
@@ -39,6 +41,8 @@ def ruled(order: OrderState, command: Command, overlay: Overlay) -> OrderState:
     ruling = replace(_with_values(ruling, values, command.taka, overlay), seen=ruling.read, decision=decision)
     overlay.check(ruling, values)
     judgement = overlay.judgement(ruling)
+    if not has_amounts(judgement.data, command.amounts):
+        raise FordoError(OTHER_AMOUNTS)
     if action in RELEASES and judgement.errors:
         first = judgement.errors[0]
         raise FordoError(f"{first.field or 'the order'} is not settled: {first.message}")
@@ -58,15 +62,20 @@ def after_rereading(old: Ruling, new: Ruling, before: Overlay, after: Overlay) -
 
 
 def _with_values(ruling: Ruling, values: Json, taka: int | None, overlay: Overlay) -> Ruling:
-    paid = ruling.paid if taka is None else taka
-    # A payment and an amount to collect say the same thing, so the later one counts.
-    replaced = {*values, *["/collect_taka"] * (taka is not None)}
+    fields, own_bill = take_own_bill(values)
+    paid = None if own_bill else ruling.paid if taka is None else taka
+    given = [*fields, *(AMOUNTS["parcel"] if own_bill else ())]
+    # A payment, a bill and an amount to collect say the same thing, so the latest counts.
+    replaced = {*values, *given, *[COLLECT] * (taka is not None), *[PAID] * bool(own_bill)}
     changes = [{at: value for at, value in change.items() if at not in replaced} for change in ruling.changes]
+    for change in changes:
+        if taka is not None and OWN_BILL in change:
+            change[OWN_BILL] = OwnBill.read(change[OWN_BILL]).with_advance(taka).model_dump()
     changes = [change for change in (*changes, values) if change]
     if len(changes) > MAX_CHANGES:
         raise FordoError(f"an order takes at most {MAX_CHANGES} changes of different fields")
     heard = {at: old for at, old in ruling.heard.items() if at not in replaced}
-    answered = [*values, *(at for at in heard if any(overlaps(at, typed) for typed in values))]
-    answered += [PAID] * (paid is not None and "/collect_taka" in replaced)
+    answered = [*given, *(at for at in heard if any(overlaps(at, typed) for typed in given))]
+    answered += [PAID] * (paid is not None and COLLECT in replaced)
     heard |= {at: overlay.heard(ruling.read, at) for at in answered}
     return replace(ruling, changes=tuple(changes), paid=paid, heard=heard)

@@ -14,6 +14,7 @@ from pipeline.rules.draft import Draft
 from pipeline.rules.money.amounts import COLLECT, waits
 from pipeline.rules.money.bill import Bill, Payment
 from pipeline.rules.money.figure import Figure
+from pipeline.rules.money.own_bill import take_own_bill, with_own_bill
 from pipeline.task.definition import Task
 
 _TOTAL = "/total_taka"
@@ -30,8 +31,8 @@ class Amender:
         request = Request(replace(chat, text=""))
         self._with_profile.refresh()
         draft = draft if paid is None else _with_paid(draft, paid)
-        for values in changes or [{}]:
-            draft = self._changed(request, draft, values, has_charges)
+        for values, own_bill in map(take_own_bill, changes or [{}]):
+            draft = with_own_bill(self._changed(request, draft, values, has_charges), own_bill, self._task)
         return draft
 
     def _changed(self, request: Request, old: Draft, values: Json, has_charges: bool) -> Draft:

@@ -90,6 +90,11 @@ def is_accepted(order: OrderState, code: str) -> bool:
     return _digest(order, code) in order.accepted
 
 
+def accepted_holds(order: OrderState) -> tuple[str, ...]:
+    """Those of the shop's rules, which an export applies again."""
+    return tuple(code for code in _FIELDS_OF_HOLD if order.accepted and is_accepted(order, code))
+
+
 def _digest(order: OrderState, code: str) -> str:
     data = order.judgement.data
     own = {name: data.get(name) for name in _FIELDS_OF_HOLD.get(code, data)}

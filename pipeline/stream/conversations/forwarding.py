@@ -1,8 +1,10 @@
 """Where a request for a dead letter goes when the worker reads conversations."""
 
 import time
+from dataclasses import replace
 
 from pipeline.conversation.commands import Command, CommandAction
+from pipeline.conversation.records import OrderEvent
 from pipeline.conversation.single import with_events
 from pipeline.messages import Message, Original, decode, refuse
 from pipeline.records import Json, Result
@@ -13,7 +15,12 @@ from pipeline.stream.conversations.routing import route, to_conversation
 from pipeline.stream.model.protocol import Job
 from pipeline.stream.replay.formats import Action, ReplayRequest
 
-_ACTIONS: dict[Action, CommandAction] = {"replay": "reread", "correct": "change", "dismiss": "dismiss"}
+_ACTIONS: dict[Action, CommandAction] = {
+    "replay": "reread",
+    "correct": "change",
+    "dismiss": "dismiss",
+    "reopen": "reopen",
+}
 _NO_ORDER = "a turn is no order of its own: replay it, or change its conversation's order"
 
 
@@ -38,6 +45,7 @@ class Forwarder:
                 letter=request.uid,
                 was_dismissed=request.status == "dismissed",
                 values=request.values,
+                amounts=request.amounts,
             )
         except (AttributeError, LookupError, TypeError, ValueError):
             return None
@@ -53,7 +61,8 @@ class Forwarder:
         is_corrected_turn = job.values is not None and "conversation" in job.message.meta
         return Job(refuse(job.message, "bad_input", _NO_ORDER)) if is_corrected_turn else job
 
-    def order(self, message: Message, result: Result) -> list[Output]:
+    def order(self, message: Message, result: Result, who: str) -> list[Output]:
         """A message with no conversation is placed and released at once, as on its first reading."""
         given = with_events(message, time.time(), result)
+        given = [replace(each, by=who or None) if isinstance(each, OrderEvent) else each for each in given]
         return [output for each in given for output in route(self._router, each, message.source)]

@@ -17,7 +17,7 @@ from pipeline.records import DeadLetter, Json, Result
 from pipeline.stream.agents.routing import Output, Router
 from pipeline.stream.conversations.formats import TurnRecord
 from pipeline.stream.conversations.keys import Keys
-from pipeline.stream.replay.formats import Correction, State
+from pipeline.stream.replay.formats import SETTLED, Correction, State
 from pipeline.stream.replay.status_table import erasure_key, outcome_key
 from pipeline.stream.replay.transcript import transcript_of
 
@@ -36,7 +36,10 @@ def route(router: Router, given: ConversationOutput | DeadLetter, source: Json) 
         carrier = Message(id=record.id, uid=record.uid, original=original, source=record.source, replays=record.replays)
         return [router.route(carrier, record)]
     if isinstance(given, LetterClosed):
-        state = State(uid=given.closed, replays=0, status="dismissed", reason=None, action="dismiss", request="")
+        reason, who = SETTLED if given.is_settled else None, given.by or ""
+        state = State(
+            uid=given.closed, replays=0, status="dismissed", reason=reason, action="dismiss", request="", who=who
+        )
         return [Output(topics.state, 0, given.closed.encode(), state.to_json())]
     if isinstance(given, CommandOutcome):
         return [Output(topics.state, 0, outcome_key(given.request), given.to_json())]

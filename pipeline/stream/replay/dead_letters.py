@@ -19,7 +19,7 @@ from pipeline.settings import Settings
 from pipeline.stream.kafka.connection import REQUEST_SECONDS, Connection, kafka_errors
 from pipeline.stream.kafka.topic_reader import TopicReader
 from pipeline.stream.kafka.topics import Topics
-from pipeline.stream.replay.formats import LETTER_KEYS, Action, Correction, ReplayRequest
+from pipeline.stream.replay.formats import Action, Correction, request_for
 from pipeline.stream.replay.status_table import LetterStatusTable
 from pipeline.stream.replay.summaries import Filter, LetterSummary
 
@@ -206,7 +206,8 @@ class DeadLetters:
                 async for entry, letter in letters:
                     receipts.append(Receipt(entry, secrets.token_hex(8), action))
                     if entry.status != "replayed":
-                        request = _request(receipts[-1], action, letter, who, values)
+                        seen = {"request": receipts[-1].request, "status": entry.status}
+                        request = request_for(letter, action, **seen, who=who, values=values)
                         sends.append(await producer.send(self._topics.replay, request.to_json(), entry.uid.encode()))
                     if len(sends) >= _SENDS_AT_ONCE:
                         await asyncio.wait_for(asyncio.gather(*sends), REQUEST_SECONDS)
@@ -222,14 +223,3 @@ def _of_conversation(receipt: Receipt, outcome: CommandOutcome) -> ReplayOutcome
         return ReplayOutcome(receipt.entry, "dead_letter", outcome.problems[0][0])
     is_dismissed = receipt.action == "dismiss" or outcome.status == "held"
     return ReplayOutcome(receipt.entry, "dismissed" if is_dismissed else "result")
-
-
-def _request(receipt: Receipt, action: Action, letter: Json, who: str, values: Json | None) -> ReplayRequest:
-    entry = receipt.entry
-    keys = (*LETTER_KEYS, "meta") if entry.is_of_conversation else () if action == "dismiss" else LETTER_KEYS
-    kept = {key: letter.get(key) for key in keys} or None
-    fields = {"uid": entry.uid, "replays": entry.replays, "status": entry.status, "letter": kept, "values": values}
-    try:
-        return ReplayRequest.model_validate({"request": receipt.request, "action": action, "who": who, **fields})
-    except ValueError:
-        raise FordoError(f"the dead letter {entry.uid} was not written by a worker, and cannot be replayed") from None

@@ -3,17 +3,30 @@
 from typing import Any, Literal, Self, TypeAlias
 
 import orjson
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import BaseModel, Field, NonNegativeInt, model_validator
 
+from pipeline.errors import FordoError
 from pipeline.messages import Original, is_too_deep
 from pipeline.records import Json
 from pipeline.stored import Stored
 
-Action: TypeAlias = Literal["replay", "correct", "dismiss"]
+Action: TypeAlias = Literal["replay", "correct", "split", "dismiss", "reopen"]
 Status: TypeAlias = Literal["open", "replayed", "dismissed"]
 
 # What a request keeps of its letter.
 LETTER_KEYS = ("id", "uid", "replays", "source", "original", "partial", "evidence", "errors", "bill")
+# The `reason` in the state of a conversation's letter that was answered, and not only put aside.
+SETTLED = "settled"
+MAX_PARTS = 20
+
+Amounts: TypeAlias = dict[str, int | float | None]
+
+
+class Part(BaseModel, frozen=True, strict=True):
+    """One of the results that a letter is to give. It is refused if it would have other `amounts`."""
+
+    values: Json
+    amounts: Amounts | None = None
 
 
 class ReplayRequest(Stored, frozen=True):
@@ -27,16 +40,33 @@ class ReplayRequest(Stored, frozen=True):
     letter: Json | None = None
     values: Json | None = None
     who: str = Field(default="", max_length=200)
+    amounts: Amounts | None = None
+    parts: list[Part] = Field(default=[], max_length=MAX_PARTS)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if (self.action == "correct") != (self.values is not None) or is_too_deep(self.values):
             raise ValueError("values belong to a correction")
+        if (self.action == "split") != bool(self.parts) or any(is_too_deep(part.values) for part in self.parts):
+            raise ValueError("parts belong to a split")
+        if self.action == "reopen" and self.status != "dismissed":
+            raise ValueError("only a dismissed letter can be reopened")
         if max(len(self.uid), len(self.request)) > 64:
             raise ValueError("an identifier is too long")
-        if self.action != "dismiss" and not _is_letter(self.letter, self.uid, self.replays):
+        if self.reads_letter and not _is_letter(self.letter, self.uid, self.replays):
             raise ValueError("the letter is missing, or is another")
         return self
+
+    @property
+    def reads_letter(self) -> bool:
+        return self.action not in ("dismiss", "reopen")
+
+    @property
+    def corrections(self) -> list[Part]:
+        return self.parts if self.values is None else [Part(values=self.values, amounts=self.amounts)]
+
+    def to_json(self) -> bytes:
+        return orjson.dumps(self, default=dict)
 
 
 class State(Stored, frozen=True):
@@ -48,6 +78,7 @@ class State(Stored, frozen=True):
     reason: str | None
     action: Action
     request: str
+    who: str = ""
 
 
 class LetterTopic(Stored, frozen=True):
@@ -89,6 +120,15 @@ class Correction(Stored, frozen=True):
 
     def to_dict(self) -> Json:
         return {name: value for name, value in self if value is not None}
+
+
+def request_for(letter: Json, action: Action, **fields: Any) -> ReplayRequest:
+    keys = (*LETTER_KEYS, "meta") if "turns" in letter else () if action in ("dismiss", "reopen") else LETTER_KEYS
+    own = {"uid": letter["uid"], "replays": letter["replays"], "letter": {key: letter.get(key) for key in keys} or None}
+    try:
+        return ReplayRequest.model_validate({"action": action, **own, **fields})
+    except ValueError:
+        raise FordoError(f"the dead letter {own['uid']} was not written by a worker, and cannot be replayed") from None
 
 
 def _is_letter(letter: Any, uid: str, replays: int) -> bool:

@@ -19,15 +19,18 @@ class _Letter(NamedTuple):
 
 
 class OldestLetter:
-    """For each partition, a cursor that rests on its first open letter. A closed letter never opens again."""
+    """For each partition, a cursor that rests on its first open letter. All start over when a letter is reopened."""
 
     def __init__(self, reader: TopicReader, statuses: LetterStatusTable) -> None:
         self._reader, self._statuses = reader, statuses
         self._first: dict[TopicPartition, _Letter] = {}
         self._next: dict[TopicPartition, int] = {}
+        self._reopenings = 0
 
     async def age_seconds(self) -> float:
         """By the statuses as they were last refreshed."""
+        if self._reopenings != self._statuses.reopenings:
+            self._first, self._next, self._reopenings = {}, {}, self._statuses.reopenings
         partitions = await self._reader.partitions(self._statuses.letter_topics)
         starts = await self._reader.starts(partitions)
         for partition, end in (await self._reader.ends(partitions)).items():

@@ -1,5 +1,6 @@
 """What a replay or a correction would give, worked out here and sent nowhere."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,12 +10,14 @@ from pipeline.errors import FordoError
 from pipeline.extract import Extractor
 from pipeline.extract.generated.repair import repair
 from pipeline.records import DeadLetter, Json, Result
+from pipeline.rules.destination import districts_in
 from pipeline.rules.money.figure import plain
 from pipeline.settings import Settings
 from pipeline.stream.agents.decode import from_letter
 from pipeline.task.definition import Task, load_task
 from pipeline.task.fields import Field
 from pipeline.text import Number, district_of, find
+from pipeline.text.lexicon import WORDS
 
 
 def preview_replay(extractor: Extractor, letters: Sequence[Json], settings: Settings) -> list[Result | DeadLetter]:
@@ -53,20 +56,31 @@ def read_value(text: str, field: Field) -> Any:
     if same := [choice for choice in choices if choice.casefold() == text.casefold()]:
         return text if text in same else same[0]
     if field.evidence == "district":
-        return district_of(text) or text
+        return district_of(text) or (named.pop() if len(named := districts_in(text[:200])) == 1 else text)
     if "string" in field.types:
         return text
     if "boolean" in field.types and isinstance(truth := repair(text, field, []), bool):
         return truth
+    if "number" not in field.types or field.evidence == "amount":
+        text = _without_thousands_points(text)
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
         return _number(text) if field.types & {"integer", "number"} else text
 
 
+def read_amount(text: str) -> int | float | str:
+    return _number(_without_thousands_points(text))
+
+
+def _without_thousands_points(text: str) -> str:
+    """No amount or count has three decimals, so 2.000 is two thousand."""
+    return re.sub(r"(?<![\d.,])[1-9১-৯]\d{0,2}(?:\.\d{3})+(?![\d.,])(?! ?k)", lambda run: run[0].replace(".", ""), text)
+
+
 def _number(text: str) -> int | float | str:
-    """Such as ১,২০০, 1.5k or দেড় হাজার. Unlike `repair`, it takes a unit: the person has named the field."""
-    words = find(text).words
+    """Such as ১,২০০, 1.5k, 500 tk or দেড় হাজার. Unlike `repair`, it takes a unit: the person has named the field."""
+    words = [word for word in find(text.rstrip("/=- ")).words if word.text not in WORDS["taka"] | {"৳"}]
     if len(words) != 1 or not isinstance(number := words[0].found, Number):
         return text
     return plain(number.value)

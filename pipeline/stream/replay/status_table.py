@@ -52,6 +52,7 @@ class LetterStatusTable:
         self._offsets: dict[TopicPartition, int] = {}
         self._lock = asyncio.Lock()
         self.letter_topics = set(topics.letters)
+        self.reopenings = 0
         self.owner: str | None = None
         self.keying: Keying | None = None
 
@@ -116,6 +117,7 @@ class LetterStatusTable:
             if known := LetterTopic.parse(value):
                 self.letter_topics.add(known.topic)
         elif state := State.parse(value):
+            self.reopenings += state.action == "reopen"
             reason = state.reason and sys.intern(state.reason)
             self._statuses[state.uid] = LetterStatus(
                 state.replays, state.status, reason, state.request, record.timestamp

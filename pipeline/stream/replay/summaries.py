@@ -1,5 +1,6 @@
 """A dead letter as a list shows it, and how letters are picked."""
 
+import contextlib
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import orjson
 from aiokafka import ConsumerRecord
 
 from pipeline.conversation.records import subject_of
-from pipeline.messages import MAX_TEXT_LENGTH
+from pipeline.messages import MAX_TEXT_LENGTH, FramingError, unwrap
 from pipeline.records import Json
 from pipeline.settings import Settings
 from pipeline.stream.agents.decode import from_letter
@@ -79,7 +80,15 @@ def text_of(letter: Json, settings: Settings) -> str:
     if "turns" in letter:
         return transcript_of(letter["turns"])[0]
     message = from_letter(letter, settings)
-    return message.text or (message.original.value or b"")[:MAX_TEXT_LENGTH].decode(errors="replace")
+    return message.text or _refused_text(message.original.value or b"")[:MAX_TEXT_LENGTH]
+
+
+def _refused_text(value: bytes) -> str:
+    """An envelope's own text, though it is empty or too long."""
+    with contextlib.suppress(FramingError, LookupError, TypeError, ValueError):
+        if isinstance(text := orjson.loads(unwrap(value))["text"], str):
+            return text.strip()
+    return value[: 4 * MAX_TEXT_LENGTH].decode(errors="replace")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
