@@ -12,10 +12,15 @@ from pipeline.settings.extraction import ExtractionSettings
 
 
 @with_settings(
-    *ConsoleAddressSettings.model_fields, *ExtractionSettings.model_fields, *KAFKA, "max_record_bytes", "input_format"
+    *ConsoleAddressSettings.model_fields,
+    *ExtractionSettings.model_fields,
+    *KAFKA,
+    "max_record_bytes",
+    "input_format",
+    "conversations",
 )
-def console(settings: Settings, patience: filters.Patience = 15) -> None:
-    """Serve a page on which clerks review dead letters. Give it the worker's settings."""
+def console(settings: Settings, patience: filters.Patience = 3) -> None:
+    """Serve a page on which clerks review dead letters and run orders. Give it the worker's settings."""
     import asyncio
 
     from pipeline.console import open_console

@@ -1,4 +1,4 @@
-"""A web page on which a shop's clerks review dead letters. `static/` is the page, and `server.py` its API."""
+"""A web page on which a shop's clerks run their orders. `static/` is the page, and `api.py` what it calls."""
 
 from pipeline.console.server import open_console
 

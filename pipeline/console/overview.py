@@ -13,11 +13,13 @@ import orjson
 from aiokafka import TopicPartition
 
 from pipeline.console.refresher import Refresher
+from pipeline.console.view.follower import Follower
+from pipeline.console.view.rows import shop_key
+from pipeline.console.views import is_waiting
 from pipeline.records import Json
 from pipeline.settings import Settings
 from pipeline.stream.kafka.connection import Connection, kafka_errors
 from pipeline.stream.kafka.topic_reader import TopicReader
-from pipeline.stream.replay import DeadLetters
 from pipeline.stream.replay.summaries import reason_of
 from pipeline.task import pointers
 
@@ -32,28 +34,29 @@ _PATIENCE = 1
 
 
 class Tally:
-    """Counts by the minute, so that its size does not grow with the traffic."""
+    """Counts by the minute and the shop, so that its size does not grow with the traffic."""
 
     def __init__(self, fields: Collection[str]) -> None:
         self._fields = fields
-        self._minutes: defaultdict[int, Counts] = defaultdict(Counter)
+        self._minutes: defaultdict[tuple[int, str], Counts] = defaultdict(Counter)
 
     def add(self, value: bytes | None, minute: int) -> None:
         """A record that no worker wrote counts for nothing."""
         with contextlib.suppress(AttributeError, LookupError, TypeError, ValueError):
-            counts = self._count(orjson.loads(value or b""))
-            self._minutes[minute].update(counts)
+            record = orjson.loads(value or b"")
+            counts = self._count(record)
+            self._minutes[minute, shop_key(record)].update(counts)
 
     def forget_before(self, minute: int) -> None:
-        for old in [each for each in self._minutes if each < minute]:
+        for old in [each for each in self._minutes if each[0] < minute]:
             del self._minutes[old]
 
-    def figures(self, period: Period, now: int) -> Json:
+    def figures(self, period: Period, now: int, shops: Collection[str] | None = None) -> Json:
         width, count = _BARS[period]
         first = (now // width - count + 1) * width
         bars: list[Counts] = [Counter() for _ in range(count)]
-        for minute, counts in self._minutes.items():
-            if first <= minute < first + width * count:
+        for (minute, shop), counts in self._minutes.items():
+            if first <= minute < first + width * count and (shops is None or shop in shops):
                 bars[(minute - first) // width].update(counts)
         total = sum(bars, Counts())
         return {
@@ -71,7 +74,8 @@ class Tally:
         # A message counts once, at its first reading. A replay adds its cost, and its result if it gives one.
         if not record["replays"]:
             keys = [("outcomes", "dead_letter" if reason else "result"), ("attempts", str(int(usage["attempts"])))]
-            keys += [("fields", self._field(error["field"])) for error in record.get("errors", ())]
+            faults = (error for error in record.get("errors", ()) if not is_waiting(error))
+            keys += [("fields", self._field(error["field"])) for error in faults]
             keys += [("reasons", reason)] if reason else []
         elif not reason:
             by_person = any(attempt["backend"] == "person" for attempt in record["attempts"])
@@ -89,15 +93,15 @@ class Tally:
 class Overview:
     """It reads nothing until it is first asked."""
 
-    def __init__(self, settings: Settings, letters: DeadLetters, fields: Collection[str]) -> None:
-        self._output_topic, self._letters = settings.output_topic, letters
+    def __init__(self, settings: Settings, follower: Follower, fields: Collection[str]) -> None:
+        self._output_topic, self._follower = settings.output_topic, follower
         self._reader = TopicReader(Connection(settings))
         self._offsets: dict[TopicPartition, int] = {}
         self._tally = Tally(fields)
         self._refresher = Refresher(self._refresh)
 
-    async def figures(self, period: Period) -> Json:
-        return await self._refresher.catch_up(_PATIENCE) | self._tally.figures(period, _this_minute())
+    async def figures(self, period: Period, shops: Collection[str] | None) -> Json:
+        return await self._refresher.catch_up(_PATIENCE) | self._tally.figures(period, _this_minute(), shops)
 
     async def aclose(self) -> None:
         await self._refresher.aclose()
@@ -106,7 +110,8 @@ class Overview:
     async def _refresh(self) -> None:
         oldest = _this_minute() - _KEPT_MINUTES
         with kafka_errors():
-            ends = await self._reader.ends(await self._reader.partitions([self._output_topic, *self._letters.topics]))
+            topics = [self._output_topic, *self._follower.letter_topics]
+            ends = await self._reader.ends(await self._reader.partitions(topics))
             if new := ends.keys() - self._offsets.keys():
                 starts = await self._reader.offsets_at(new, oldest * 60_000)
                 self._offsets |= {partition: starts.get(partition, ends[partition]) for partition in new}

@@ -1,12 +1,15 @@
-"""A result or a dead letter, as the page shows it."""
+"""A result, a dead letter or a chat, as the page shows it."""
 
 import itertools
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 
+from pipeline.conversation.turns import Turn
 from pipeline.records import WAITS, Error, Json
 
 _JOINERS = "\u09cd\u200d"  # the hasanta, which binds Bangla consonants, and the zero-width joiner
+_SHOWN_TURNS = 500
 # A letter that another program wrote may lack any of these, and is still shown.
 _BLANK_ERROR = dict.fromkeys(("code", "layer", "field", "message"))
 
@@ -23,9 +26,29 @@ def record_view(record: Json, text: str) -> Json:
     }
 
 
-def error_views(errors: Iterable[Json]) -> list[Json]:
-    """`waits` marks an amount that is worked out once the other fields are given."""
-    return [error | {"waits": Error.from_dict(_BLANK_ERROR | error).key == WAITS} for error in errors]
+def turn_views(turns: Sequence[Turn], record: Json) -> list[Json]:
+    """The latest turns, each cut at the evidence that lies in it."""
+
+    def evidence_in(turn: Turn) -> Json:
+        entries = record["evidence"].items()
+        return {at: {"spans": [span for span in own["spans"] if span.get("message") == turn.id]} for at, own in entries}
+
+    return [
+        {"author": turn.author, "at": turn.sent_at, "attachment": turn.attachment, "is_edited": bool(turn.edited_at)}
+        | {"pieces": pieces(turn.text, evidence_in(turn))}
+        for turn in turns[-_SHOWN_TURNS:]
+    ]
+
+
+def error_views(errors: Iterable[Json | Error]) -> list[Json]:
+    """`waits` marks an amount that is worked out once the other fields are given. With no others, it must be typed."""
+    stored = [asdict(error) if isinstance(error, Error) else error for error in errors]
+    has_cause = not all(map(is_waiting, stored))
+    return [error | {"waits": has_cause and is_waiting(error)} for error in stored]
+
+
+def is_waiting(error: Json) -> bool:
+    return Error.from_dict(_BLANK_ERROR | error).key == WAITS
 
 
 def pieces(text: str, evidence: Json) -> list[Json]:

@@ -1,4 +1,6 @@
-"""Settings of the review console."""
+"""Settings of the console."""
+
+from pathlib import Path
 
 from pydantic import BaseModel, Field, SecretStr
 
@@ -12,6 +14,10 @@ class ConsoleAddressSettings(BaseModel):
     console_port: int = Field(default=8067, ge=0, le=65_535, description="The port; 0 picks a free one.")
     console_name: Strings = Field(
         default=[], description="A host name under which clerks open it, such as a proxy's. Repeatable."
+    )
+    console_clerks: Path | None = Field(default=None, description="A TOML file with each clerk's token and shops.")
+    console_view: Path | None = Field(
+        default=None, description="The SQLite file of the console's view. Default: one in the user's cache folder."
     )
 
 

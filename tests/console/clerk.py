@@ -1,8 +1,9 @@
-"""A console to test against, and the browser in which a clerk opens it."""
+"""A console to test against."""
 
 import asyncio
 import contextlib
-import shutil
+import functools
+import secrets
 import signal
 import threading
 from http.client import HTTPConnection
@@ -11,11 +12,12 @@ from urllib.parse import urlsplit
 import orjson
 
 from pipeline.console import open_console
-from tests.support.shop import NO_DISTRICT, PATIENCE, message
+from tests.support import marked
+from tests.support import shop as shops
+from tests.support.shop import NO_DISTRICT, message
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+PATIENCE = 15
+eventually = functools.partial(shops.eventually, patience=PATIENCE)
 
 
 class Console:
@@ -32,8 +34,8 @@ class Console:
             response.content = response.read()
         return response
 
-    def api(self, path, body=None):
-        response = self.request(f"/api/{path}", body)
+    def api(self, path, body=None, token=None):
+        response = self.request(f"/api/{path}", body, token and {"Authorization": f"Bearer {token}"})
         assert response.status == 200, response.content
         return orjson.loads(response.content)
 
@@ -42,11 +44,15 @@ class Console:
         return self.api(f"letters/{letter['uid']}", {"action": action, **seen, **more})
 
 
+def _with_view(shop, settings):
+    return {"console_view": shop.folder / f"view-{secrets.token_hex(4)}.sqlite"} | settings
+
+
 @contextlib.contextmanager
-def command_console(shop, **settings):
+def command_console(shop, /, **settings):
     """`fordo console`, which must also stop cleanly. It starts as a script's background job does, deaf to SIGINT."""
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    process = shop.start_command("console", "--console-port", 0, "--wait", PATIENCE, **settings)
+    process = shop.start_command("console", "--console-port", 0, "--wait", PATIENCE, **_with_view(shop, settings))
     signal.signal(signal.SIGINT, handler)
     try:
         line = process.stdout.readline()
@@ -59,14 +65,16 @@ def command_console(shop, **settings):
 
 
 @contextlib.contextmanager
-def thread_console(shop, patience=PATIENCE, **settings):
+def thread_console(shop, /, patience=PATIENCE, **settings):
     """The same console in a thread, which starts far sooner."""
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
     stack = contextlib.AsyncExitStack()
     try:
-        opening = stack.enter_async_context(open_console(shop.settings(console_port=0, **settings), patience))
+        opening = stack.enter_async_context(
+            open_console(shop.settings(console_port=0, **_with_view(shop, settings)), patience)
+        )
         yield Console(asyncio.run_coroutine_threadsafe(opening, loop).result())
     finally:
         asyncio.run_coroutine_threadsafe(stack.aclose(), loop).result()
@@ -75,17 +83,17 @@ def thread_console(shop, patience=PATIENCE, **settings):
         loop.close()
 
 
-@contextlib.contextmanager
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
-
-
 def new_letter(shop, name, text=NO_DISTRICT, **more):
     shop.publish(message(name, text, **more))
     return shop.about(name)[0]
+
+
+def marked_letter(shop, name, body, task, profile=None, meta=None):
+    """The letter that a worker would write if it read this message as it is marked."""
+    source = {"topic": shop.input, "partition": 0, "offset": secrets.randbelow(10**9), "part": 0}
+    letter = marked.read(profile, body, "order cod", task, meta).to_dict() | {"id": name, "source": source}
+    shop.publish(orjson.dumps(letter), topic=shop.dead)
+    return letter
 
 
 def results_of(shop, letter):

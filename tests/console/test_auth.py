@@ -5,8 +5,8 @@ import pytest
 from pipeline.console.auth import Auth
 from pipeline.errors import FordoError
 from pipeline.settings import load_settings
-from tests.console.clerk import thread_console
-from tests.support.shop import ORDER, Shop, eventually
+from tests.console.clerk import eventually, thread_console
+from tests.support.shop import ORDER, Shop
 
 TOKEN = "a-token-for-tests-only"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -53,7 +53,16 @@ def test_the_command_refuses_in_one_line(idle_shop, local):
 def test_off_loopback_no_data_is_given_or_taken_without_the_token(idle_shop):
     settings = {"console_host": "0.0.0.0", "console_token": TOKEN, "console_name": "Shop.Example"}
     with thread_console(idle_shop, **settings) as console:
-        paths = ["task", "letters", "letters/x", "overview?period=day", f"letters?token={TOKEN}"]
+        paths = [
+            "task",
+            "letters",
+            "letters/x",
+            "orders",
+            "sums",
+            "requests/x",
+            "overview?period=day",
+            f"letters?token={TOKEN}",
+        ]
         for headers in ({}, {"Authorization": TOKEN}, {"Authorization": f"Bearer {TOKEN}x"}, {"Authorization": "\xff"}):
             assert {console.request(f"/api/{path}", headers=headers).status for path in paths} == {401}
             assert {console.request(path, SAMPLE, headers).status for path in ("/api/try", "/api/letters/x")} == {401}
@@ -111,6 +120,10 @@ def test_a_link_may_open_the_page_and_nothing_may_frame_it(local):
         ("/api/try", {"text": "a" * 2**20}, {}, 413),
         ("/api/letters/x", {"action": "burn", "replays": 0, "status": "open"}, {}, 400),
         ("/api/letters/x", {"action": "dismiss", "replays": 0, "status": "open"}, {}, 404),
+        ("/api/letters", {"decisions": {}}, {}, 400),
+        ("/api/orders?since=nan", None, {}, 400),
+        ("/api/orders?stage=lost", None, {}, 400),
+        ("/api/sheet", {"suffix": "exe"}, {}, 400),
         ("/api/letters?limit=1001", None, {}, 400),
         ("/api/overview?period=year", None, {}, 400),
         ("/../server.py", None, {}, 404),

@@ -1,13 +1,15 @@
 """The form, the highlights and the words, with no broker."""
 
 import re
+from typing import get_args
 
 import orjson
 import pytest
 
-from pipeline.console.forms import changes, describe_task
-from pipeline.console.server import STATIC
+from pipeline.console.page import STATIC
 from pipeline.console.views import pieces
+from pipeline.console.work.actions import Decision
+from pipeline.console.work.forms import changes, describe_task
 from pipeline.extract.correction import corrected_draft, stored_draft
 from pipeline.stream.kafka.topics import REASONS
 from pipeline.task.definition import built_in_tasks, load_task, make_task
@@ -23,6 +25,12 @@ PARTIAL = {"items": [SAREE, GAMCHA], "name": "null", "total_taka": 900, "collect
         ({}, {}),
         ({"total_taka": "৯০০", "collect_taka": ...}, {}),
         ({"district": "Comilla", "total_taka": "1.5k"}, {"/district": "কুমিল্লা", "/total_taka": 1500}),
+        ({"total_taka": "2.000"}, {"/total_taka": 2000}),
+        ({"total_taka": "১.২০০ টাকা", "collect_taka": "৳500/-"}, {"/total_taka": 1200, "/collect_taka": 500}),
+        ({"total_taka": "1.500k", "collect_taka": "2.50"}, {"/total_taka": 1500, "/collect_taka": 2.5}),
+        ({"district": "Mirpur, Dhaka"}, {"/district": "ঢাকা"}),
+        ({"district": "কুমিল্লা জেলা"}, {"/district": "কুমিল্লা"}),
+        ({"district": "Kaliganj"}, {"/district": "Kaliganj"}),
         ({"phone": "01300000871"}, {"/phone": "01300000871"}),
         ({"name": ...}, {"/name": None}),
         ({"address": None}, {"/address": None}),
@@ -89,13 +97,15 @@ def test_highlights_count_code_points_nest_and_keep_syllables_whole():
 
 
 def test_both_languages_have_words_for_everything():
-    english, bangla = (orjson.loads((STATIC / f"{language}.json").read_bytes()) for language in ("en", "bn"))
+    english, bangla = (orjson.loads((STATIC / "words" / f"{language}.json").read_bytes()) for language in ("en", "bn"))
     assert {name: table.keys() for name, table in english.items()} == {n: table.keys() for n, table in bangla.items()}
-    assert english["codes"].keys() == {*REASONS, "rule"}
+    assert english["codes"].keys() == {*REASONS, "declined"}
     for key, words in english["page"].items():
         assert set(re.findall(r"\{\w+\}", words)) == set(re.findall(r"\{\w+\}", bangla["page"][key]))
-    scripts = "".join(path.read_text() for path in STATIC.glob("*.js"))
+    scripts = "".join(path.read_text() for path in STATIC.rglob("*.js"))
     assert set(re.findall(r'\bt\("(\w+)"', scripts)) <= english["page"].keys()
+    for action in get_args(Decision.model_fields["action"].annotation):
+        assert {action, *(f"{action}_{kind}" for kind in ("hint", "done", "deed"))} <= english["page"].keys()
     for task in map(load_task, built_in_tasks()):
         for pointer, field in task.fields.items():
             assert pointer.rpartition("/")[2] in {*english["fields"], "*"}

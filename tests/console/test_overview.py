@@ -6,8 +6,9 @@ import orjson
 
 from pipeline.console.overview import Tally
 from pipeline.extract import Extractor
-from tests.console.clerk import thread_console
-from tests.support.shop import NO_DISTRICT, ORDER, PATIENCE, eventually, message
+from tests.console.clerk import PATIENCE, eventually, thread_console
+from tests.support import marked
+from tests.support.shop import NO_DISTRICT, ORDER, message
 
 DAY = 86_400
 
@@ -63,3 +64,11 @@ def test_a_record_falls_in_the_bar_of_its_time_and_a_replay_adds_only_its_tokens
     assert [tally.figures(period, now)["attempts"] for period in ("day", "week")] == [[("2", 2)], [("2", 3)]]
     tally.forget_before(now)
     assert tally.figures("week", now)["outcomes"] == [("result", 1)]
+
+
+def test_an_amount_that_only_waits_is_no_failure_and_a_clerk_sees_their_own_shops(profile):
+    letter = marked.read(profile, "{i panjabi} {q 2 ta} {ph 01700000123} {a Kaliganj}", meta={"shop": "Rumi"})
+    assert {error.field for error in letter.errors} == {"/district", "/total_taka", "/collect_taka"}
+    tally = Tally({error.field for error in letter.errors})
+    tally.add(letter.to_json(), 0)
+    assert [tally.figures("day", 0, shops)["fields"] for shops in ({"rumi"}, {"other"})] == [[("/district", 1)], []]

@@ -1,60 +1,36 @@
-"""The console as a clerk uses it: in headless Chromium, against a real broker and worker."""
+"""Single messages as a clerk mends them: in headless Chromium, against a real broker and worker."""
 
-import contextlib
 import functools
 import http.server
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import orjson
-import pytest
 from playwright.sync_api import expect
 
+from pipeline.errors import FordoError
+from pipeline.stream.kafka.topic_reader import TopicReader
 from pipeline.task.definition import load_task
-from tests.console.clerk import CHROMIUM, DESKTOP, PHONE, chromium, new_letter, results_of, thread_console
-from tests.support.shop import NO_DISTRICT, ORDER, PATIENCE, eventually
-
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and "REQUIRE_CHROMIUM" not in os.environ, reason="needs chromium; `source .ci/tools` installs it"
-)
-expect.set_options(timeout=PATIENCE * 1000)
+from tests.console.browser import PHONE, expect_open, overflows
+from tests.console.clerk import eventually, marked_letter, new_letter, results_of, thread_console
+from tests.support.shop import NO_DISTRICT, ORDER, message
 
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b>'
+PRESS_AS_IT_OPENS = """uid => new MutationObserver((_, observer) => {
+    if (!document.querySelector(`.case[data-uid="${uid}"]`)) return;
+    observer.disconnect();
+    window.pressed = !dispatchEvent(new KeyboardEvent("keydown", {code: "KeyX", altKey: true, cancelable: true}));
+}).observe(document.body, {childList: true, subtree: true})"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+def search(page, words, count):
+    page.get_by_role("searchbox").fill(words)
+    expect(page.locator(".more")).to_contain_text(f"of {count}")
 
 
-@pytest.fixture
-def visit(browser):
-    """Open a page, which may neither throw, break its policy, nor ask any other server for anything."""
-    faults = []
-
-    def open_page(console, place="", **options):
-        page = stack.enter_context(browser.new_context(**DESKTOP | options)).new_page()
-        page.set_default_timeout(PATIENCE * 1000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
-        page.on("request", lambda request: request.url.startswith(console.url) or faults.append(request.url))
-        page.goto(f"{console.url}#/{place}")
-        return page
-
-    with contextlib.ExitStack() as stack:
-        yield open_page
-    assert faults == []
-
-
-def expect_open(page, letter):
-    expect(page.locator(f'.pane:not([inert]) .letter[data-uid="{letter["uid"]}"]')).to_be_visible()
-
-
-def overflows(page):
-    boxes = page.locator("html, main, .pane, .list")
-    return boxes.evaluate_all("boxes => boxes.some((box) => box.scrollWidth > box.clientWidth)")
+def let_it_poll(page):
+    """The page polls every five seconds, by its own clock."""
+    page.clock.run_for(5000)
 
 
 def test_a_clerk_works_through_the_list_from_the_keyboard_and_one_order_arrives(open_shop, console, visit):
@@ -62,8 +38,7 @@ def test_a_clerk_works_through_the_list_from_the_keyboard_and_one_order_arrives(
     second, third = new_letter(open_shop, "keys-2"), new_letter(open_shop, "keys-3")
     page = visit(console)
     keys, notice = page.keyboard, page.locator("#notice")
-    page.get_by_role("searchbox").fill("keys-")
-    expect(page.locator(".letters li")).to_have_count(3)
+    search(page, "keys-", 3)
     expect(page.get_by_role("button", name="Detail missing 3")).to_be_visible()
 
     keys.press("Alt+j")
@@ -75,7 +50,11 @@ def test_a_clerk_works_through_the_list_from_the_keyboard_and_one_order_arrives(
     expect(page.get_by_label("Quantity")).to_have_value("2")
     expect(page.get_by_label("District")).to_be_focused()
 
+    keys.press("Alt+c")
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
     keys.type("Atlantis")
+    expect(page.get_by_label("District")).to_have_value("Atlantis")
+    expect(page.locator(".due:not(.outdated)")).to_have_text("Total৳2,400")
     keys.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("District: It must be one from the list.")
     expect(page.get_by_label("District")).to_be_focused()
@@ -84,19 +63,35 @@ def test_a_clerk_works_through_the_list_from_the_keyboard_and_one_order_arrives(
     keys.press("Control+a")
     keys.type("Comilla")
     keys.press("Enter")
-    expect(page.get_by_label("Product")).to_be_focused()
+    expect(page.get_by_label("Yes")).to_be_focused()
     keys.press("Control+Enter")
-    expect(notice).to_contain_text("Sent.District: কুমিল্লা")
+    expect(notice).to_contain_text("Sent.panjabi × 2 · কুমিল্লা · Total ৳2,400")
     expect_open(page, second)
 
+    # Neither reading it again nor a reload loses what was typed, or changes the message's time.
+    time = console.api(f"letters/{second['uid']}")["entry"]["time"]
+    keys.type("Bhola")
     keys.press("Alt+r")
     expect(notice).to_contain_text("it still needs you: Detail missing")
-    expect_open(page, third)
+    expect(page.locator(".title")).to_contain_text("Read again: 1×")
+    expect(page.get_by_label("District")).to_have_value("Bhola")
+    assert console.api(f"letters/{second['uid']}")["entry"]["time"] == time
+    page.reload()
+    expect(page.get_by_label("District")).to_have_value("Bhola")
+
+    # The second press comes just as the next letter does.
+    search(page, "keys-", 2)
+    page.evaluate(PRESS_AS_IT_OPENS, third["uid"])
     keys.press("Alt+x")
     expect(notice).to_contain_text("Dismissed.")
-    expect_open(page, second)
+    expect_open(page, third)
+    assert page.evaluate("window.pressed") and console.api(f"letters/{third['uid']}")["entry"]["status"] == "open"
     keys.press("Escape")
-    expect(page.locator(".letters a")).to_be_focused()
+    expect(page.locator(".entries a")).to_be_focused()
+
+    page.goto(f"{console.url}#/letters/{first['uid']}")
+    expect(page.locator(".card", has_text="What was sent")).to_contain_text("Districtকুমিল্লা")
+    expect(page.locator(".history")).to_contain_text("Corrected · A clerk")
 
     open_shop.wait_until_done(f"{open_shop.name}.replay")
     [order] = open_shop.results()
@@ -106,22 +101,30 @@ def test_a_clerk_works_through_the_list_from_the_keyboard_and_one_order_arrives(
         "/district": "person"
     }
 
+    page.clock.install()
     page.get_by_role("link", name="Overview").press("Enter")
     expect(page.locator(".tiles dd")).to_have_text(["3", "0%", "1", "1"])
+    page.get_by_text("Show as a table").first.click()
+    new_letter(open_shop, "keys-4")
+    eventually(lambda: let_it_poll(page) or page.locator(".tiles dd").first.inner_text() == "4")
+    expect(page.locator("details[open] table")).to_be_visible()
 
 
 def test_the_second_of_two_clerks_is_told_in_bangla_on_a_phone(open_shop, console, visit):
     letter = new_letter(open_shop, "two", f"{NO_DISTRICT} {'x' * 200}")
     page = visit(console, f"letters/{letter['uid']}", **PHONE)
     page.get_by_label("District").fill("ভোলা")
+    page.get_by_role("link", name="List").tap()
     page.get_by_role("button", name="বাংলা").tap()
+    page.locator(f'a[data-key="{letter["uid"]}"]').tap()
     expect(page.get_by_label("জেলা")).to_have_value("ভোলা")
+    assert page.evaluate("async () => (await document.fonts.load('1em Fordo Bangla', 'ক৳')).length") == 1
     expect(page.locator(".errors")).to_have_text("জেলা: মেসেজে এটি বলা নেই।")
     assert not overflows(page)
 
     console.decide(letter, "correct", form=letter["partial"] | {"district": "ফেনী"})
     page.get_by_role("button", name="পাঠান").tap()
-    expect(page.locator("#notice")).to_contain_text("অন্য কেউ আগেই এটি পাঠিয়ে দিয়েছেন")
+    expect(page.locator("#notice")).to_contain_text("একজন কর্মী আগেই ঠিক করেছেন")
     assert [result["data"]["district"] for result in eventually(lambda: results_of(open_shop, letter))] == ["ফেনী"]
 
 
@@ -134,7 +137,7 @@ def test_of_clerks_who_send_at_once_from_two_consoles_one_wins(open_shop, consol
 
     with thread_console(open_shop) as other, ThreadPoolExecutor(4) as pool:
         outcomes = list(pool.map(send, [console, other] * 2, districts))
-    assert sorted(outcomes) == ["result", "stale", "stale", "stale"]
+    assert outcomes.count("result") == 1 and set(outcomes) <= {"result", "stale", "queued"}
     open_shop.wait_until_done(f"{open_shop.name}.replay")
     [order] = eventually(lambda: results_of(open_shop, letter))
     assert order["data"]["district"] == districts[outcomes.index("result")]
@@ -149,11 +152,12 @@ def test_a_customers_text_is_never_markup(open_shop, console, visit):
         return page.locator("main img, main script, #notice img").count() == 0 and not page.evaluate("window.ran")
 
     expect(page.locator(".message")).to_have_text(text)
-    expect(page.locator(".letters [aria-current]")).to_contain_text(MARKUP)
+    expect(page.locator(".entries [aria-current]")).to_contain_text(MARKUP)
     expect(page.locator(".title")).to_contain_text(MARKUP)
     page.get_by_label("District").fill("Feni")
     page.get_by_label("Product").fill(MARKUP)
-    page.get_by_label("Total price").fill("2400")
+    page.get_by_label("Total").fill("2.000")
+    expect(page.locator(".due:not(.outdated)")).to_contain_text("৳2,000")
     page.get_by_role("button", name="Send").click()
     expect(page.locator("#notice")).to_contain_text(MARKUP)
     assert is_inert()
@@ -165,6 +169,9 @@ def test_a_customers_text_is_never_markup(open_shop, console, visit):
     expect(page.get_by_role("row", name="District")).to_contain_text("ফেনী")
     expect(page.locator(".message")).to_have_text(f"{ORDER} {MARKUP}")
     assert is_inert() and len(open_shop.read(open_shop.input)) == before
+    page.get_by_label("message").fill(" ")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".answer")).to_have_text("Write a message first.")
     # Even a slip in the page's own code could not parse a string as markup.
     attempt = "text => { try { document.body.innerHTML = text } catch (error) { return error.name } }"
     assert page.evaluate(attempt, MARKUP) == "TypeError"
@@ -189,10 +196,101 @@ def test_a_page_of_another_site_cannot_dismiss_a_letter(open_shop, console, brow
     assert console.api(f"letters/{letter['uid']}")["entry"]["status"] == "open"
 
 
-def test_a_clerk_signs_in_and_hears_that_no_worker_answers(open_shop, visit):
+def test_a_message_with_two_products_is_split_and_none_is_dropped_unasked(open_shop, console, visit):
+    body = "{i panjabi} {q 2 ta} {p 2400}, {i lungi} {q 1 ta} {p 400}, {a Feni}"
+    letter = marked_letter(open_shop, "split", body, "order")
+    page = visit(console, f"letters/{letter['uid']}")
+
+    def enter(line, *values):
+        for label, value in zip(("Product", "Quantity", "Price each"), values, strict=True):
+            page.get_by_label(label).nth(line).fill(value)
+
+    enter(0, "panjabi", "2", "1200")
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("dialog")).to_contain_text("orders 2 products, and you have entered 1")
+    page.get_by_role("button", name="Go back").click()
+    enter(1, "lungi", "১", "৪০০")
+    page.get_by_label("Delivery charge").fill("120")
+    expect(page.locator(".due:not(.outdated) b")).to_have_text("৳2,520 + ৳400")
+    page.get_by_role("button", name="Send").click()
+    expect(page.locator("#notice p")).to_have_text(
+        ["panjabi × 2 · ফেনী · Total ৳2,520", "lungi × 1 · ফেনী · Total ৳400"]
+    )
+    results = [each for each in open_shop.results() if each["id"].startswith("split")]
+    assert [(each["id"], each["data"]["price_taka"]) for each in results] == [("split", 2520), ("split#2", 400)]
+    assert len({each["uid"] for each in results}) == 2
+
+
+def test_thirty_greetings_are_dismissed_at_once_and_brought_back(open_shop, console, visit):
+    open_shop.publish(*(message(f"greeting-{number}", "salam") for number in range(30)))
+    eventually(lambda: console.api("letters?search=salam")["total"] == 30)
+    page = visit(console, **PHONE)
+    search(page, "salam", 30)
+    scrolled = "() => document.querySelector('.list').scrollTop"
+    page.locator(".entries a").nth(20).scroll_into_view_if_needed()
+    place = page.evaluate(scrolled)
+    page.locator(".entries a").nth(20).tap()
+    page.get_by_role("link", name="List").tap()
+    expect(page.locator(".entries")).to_be_visible()
+    assert page.evaluate(scrolled) == place > 0
+
+    page.get_by_label("Select", exact=True).nth(20).check()
+    page.get_by_role("button", name="Select all shown").tap()
+    page.get_by_role("button", name="Dismiss").tap()
+    expect(page.locator("#notice")).to_contain_text("Done: 30.")
+    expect(page.locator(".entries li")).to_have_count(0)
+    page.get_by_role("button", name="Undo").tap()
+    expect(page.locator(".entries li")).to_have_count(30)
+
+
+def test_a_click_outlasts_a_redraw_and_a_retry_after_a_cut_is_the_clerks_own(open_shop, console, visit):
+    letter = new_letter(open_shop, "cut-1")
+    page = visit(console)
+    search(page, "cut", 1)
+    new_letter(open_shop, "cut-2")
+    eventually(lambda: console.api("letters?search=cut")["total"] == 2)
+    page.locator(".entries a").first.hover()
+    page.mouse.down()
+    with page.expect_response("**/api/letters?*"):
+        page.get_by_role("searchbox").dispatch_event("input")
+    page.wait_for_timeout(200)
+    page.mouse.up()
+    expect_open(page, letter)
+
+    def cut(route):
+        if route.request.method != "POST":
+            return route.abort()
+        route.fetch()
+        return route.abort()
+
+    page.get_by_label("District").fill("Mirpur, Dhaka")
+    page.route(f"**/api/letters/{letter['uid']}", cut)
+    page.get_by_role("button", name="Send").click()
+    expect(page.locator("#notice")).to_contain_text("No confirmation came")
+    page.unroute_all()
+    page.get_by_role("button", name="Send").click()
+    expect(page.locator("#notice")).to_contain_text("Sent.Your earlier try had gone through.panjabi × 2 · ঢাকা")
+    assert len(results_of(open_shop, letter)) == 1
+
+
+def test_odd_messages_and_addresses_are_shown_as_what_they_are(open_shop, console, visit):
+    texts = {"empty": " ", "long": "lomba " * 2000, "arabic": "السلام عليكم 2 ta saree"}
+    empty, long, arabic = (new_letter(open_shop, name, text) for name, text in texts.items())
+    page = visit(console, "letters/%E0")
+    expect(page.locator(".pane")).to_contain_text("This is not here.")
+    for letter, text in ((empty, "(no text)"), (long, "lomba lomba"), (arabic, "السلام")):
+        page.goto(f"{console.url}#/letters/{letter['uid']}")
+        expect_open(page, letter)
+        assert page.locator(".message").inner_text().startswith(text)
+    greeting, count = page.locator(".message bdi").last, page.locator(".message mark", has_text="2")
+    assert greeting.bounding_box()["x"] < count.first.bounding_box()["x"]
+
+
+def test_with_no_worker_a_request_is_shown_as_queued_and_outlasts_a_restart(open_shop, visit, tmp_path):
     letter, token, unread = new_letter(open_shop, "queued"), "a-token-for-tests-only", f"{open_shop.name}.unread"
     open_shop.create_topic(unread, 1)
-    with thread_console(open_shop, 0.2, console_token=token, replay_topic=unread) as console:
+    settings = {"console_token": token, "replay_topic": unread, "console_view": tmp_path / "view.sqlite"}
+    with thread_console(open_shop, 0.2, **settings) as console:
         page = visit(console, f"letters/{letter['uid']}")
         page.get_by_label("Access token").fill("ভুল")
         page.keyboard.press("Enter")
@@ -200,10 +298,40 @@ def test_a_clerk_signs_in_and_hears_that_no_worker_answers(open_shop, visit):
         page.get_by_label("Access token").fill(token)
         page.keyboard.press("Enter")
         page.get_by_role("button", name="Dismiss").click()
-        expect(page.locator("#notice")).to_contain_text("Queued, but not done yet")
-        expect(page.locator(f'[data-key="{letter["uid"]}"] time')).to_have_text("queued")
+        expect(page.locator("#notice")).to_contain_text("Queued, not done yet: Dismiss")
         page.get_by_role("button", name="Sign out").click()
         expect(page.get_by_label("Access token")).to_be_visible()
+    # This one would wait a minute for an answer.
+    with thread_console(open_shop, 60, **settings) as console:
+        page = visit(console, f"letters/{letter['uid']}", token)
+        expect(page.locator(f'a[data-key="{letter["uid"]}"] .queued')).to_have_text("Queued: Dismiss")
+        page.get_by_role("button", name="Read again").click()
+        expect(page.locator("#notice")).to_contain_text("Not sent: “Dismiss” (A clerk) is still queued.")
+        [request] = open_shop.read(unread)
+        open_shop.publish({"key": request.key(), "value": request.value()}, topic=f"{open_shop.name}.replay")
+        eventually(lambda: console.api(f"letters/{letter['uid']}", token=token)["queued"] is None)
+
+
+def test_an_outage_is_told_in_bangla_on_a_phone_and_leaves_no_trace(open_shop, visit, monkeypatch):
+    async def fail(*_):
+        raise FordoError("cannot reach Kafka")
+
+    letter = new_letter(open_shop, "outage")
+    with thread_console(open_shop) as console:
+        console.api(f"letters/{letter['uid']}")
+        monkeypatch.setattr(TopicReader, "partitions", fail)
+        page = visit(console, "overview", locale="bn", **PHONE)
+        expect(page.locator("#health")).to_contain_text("ফর্দ এই মুহূর্তে অর্ডারের তথ্য পাচ্ছে না")
+        expect(page.get_by_text("হিসাব এখনো দেখানো যাচ্ছে না।")).to_be_visible()
+        expect(page.get_by_text("cannot reach Kafka")).to_be_hidden()
+        page.clock.install()
+        page.route("**/api/**", lambda route: route.abort())
+        page.goto(f"{console.url}#/letters/{letter['uid']}")
+        expect(page.locator(".pane")).to_contain_text("কনসোলের সাথে যোগাযোগ করা যাচ্ছে না")
+        expect(page.locator("#health")).to_be_in_viewport()
+        page.unroute_all()
+        monkeypatch.undo()
+        eventually(lambda: let_it_poll(page) or (page.locator(".case").count() and not page.inner_text("#health")))
 
 
 def test_the_form_serves_lists_sets_labels_and_fields_that_may_be_null(shop, visit, tmp_path):
@@ -211,6 +339,7 @@ def test_the_form_serves_lists_sets_labels_and_fields_that_may_be_null(shop, vis
     schema["properties"] |= {
         "care": {"type": "array", "items": {"enum": ["fragile", "cold", "gift"]}, "uniqueItems": True},
         "day": {"title": "Day of delivery", "enum": ["sat", "sun", "mon", "tue", "wed", "thu", "fri"]},
+        "labels": {"type": "array", "items": {"type": "string"}},
         "call_first": {"type": ["boolean", "null"]},
     }
     (task := tmp_path / "task.json").write_bytes(orjson.dumps(schema))
@@ -225,13 +354,17 @@ def test_the_form_serves_lists_sets_labels_and_fields_that_may_be_null(shop, vis
     letter = new_letter(shop, "parcel", "saree 2 ta, 900 tk, Natore, 01300000871")
     with thread_console(shop, **settings) as console:
         page = visit(console, f"letters/{letter['uid']}", **PHONE)
-        items = page.get_by_role("group", name="Items")
-        items.get_by_role("button", name="Add").last.tap()
+        page.get_by_role("button", name="Add an item").tap()
         page.keyboard.type("gamcha")
-        added = items.get_by_role("group", name="No. 2")
-        added.get_by_role("button", name="Add").tap()
-        page.keyboard.type("lal")
+        added = page.get_by_role("group", name="Item").last
+        added.get_by_label("Size or colour").fill("lal")
         added.get_by_label("Quantity").fill("৬০")
+        labels = page.get_by_role("group", name="Labels")
+        for text in ("one", "two", "three"):
+            labels.get_by_role("button", name="Add").click()
+            page.keyboard.type(text)
+        labels.get_by_role("button", name="Remove").nth(-3).dblclick()
+        expect(labels.locator(".removed")).to_have_text(["Removed: oneUndo"])
         page.get_by_label("Recipient's name").fill("")
         page.get_by_label("gift").check()
         page.get_by_label("Day of delivery").select_option("tue")
@@ -240,12 +373,11 @@ def test_the_form_serves_lists_sets_labels_and_fields_that_may_be_null(shop, vis
 
         page.get_by_role("button", name="Send").tap()
         expect(page.get_by_role("alert")).to_contain_text("Items 2 › Quantity: It can be 50 at most.")
-        expect(page.get_by_role("alert")).to_contain_text("To collect (৳): Please fill this in.")
         added.get_by_label("Quantity").fill("")
-        page.get_by_role("checkbox", name="There is none").last.check()
-        page.get_by_label("Total price").fill("900")  # the old total counts for the new items once it is typed
-        # A second tap this soon would count as a double one, which the page ignores.
-        page.get_by_role("button", name="Send").click()
+        page.get_by_label("Total").fill("900")  # the old total counts for the new items once it is typed
+        page.get_by_label("The amount is not known").check()
+        expect(page.locator(".editor[aria-busy=false]")).to_be_visible()
+        page.get_by_role("button", name="Send").tap()
         expect(page.get_by_text("All done.")).to_be_visible()
 
     [result] = eventually(shop.results)
@@ -254,6 +386,7 @@ def test_the_form_serves_lists_sets_labels_and_fields_that_may_be_null(shop, vis
         "name": None,
         "collect_taka": None,
         "care": ["fragile", "gift"],
+        "labels": [*letter["partial"]["labels"], "two", "three"],
         "day": "tue",
         "call_first": False,
     }

@@ -16,4 +16,5 @@ ERROR = {"code": "missing_field", "layer": "meaning", "field": "/total_taka"}
     ids=["by its key", "stored with no key", "another error", "of another program"],
 )
 def test_an_amount_that_waits_for_other_fields_is_marked(error, waits):
-    assert error_views([error]) == [error | {"waits": waits}]
+    assert error_views([error, ERROR | {"field": "/district"}])[0] == error | {"waits": waits}
+    assert not error_views([error])[0]["waits"]  # with nothing to wait for, it must be typed

@@ -1,22 +1,49 @@
-"""`python -m tests.console.tour FOLDER` saves screenshots of the console, with the shipped reader's dead letters."""
+"""`python -m tests.console.tour FOLDER` saves the console's screenshots, the manual's among them.
 
+A real worker makes the orders, but it reads the chats as they are marked here.
+"""
+
+import base64
 import sys
 import tempfile
 from pathlib import Path
 
-import orjson
-
 from pipeline.stream.local.broker import Broker
-from tests.console.clerk import DESKTOP, PHONE, chromium, command_console
-from tests.support.shop import PATIENCE, SHORT_SESSIONS, Shop, message
+from tests.console.browser import DESKTOP, PHONE, chromium
+from tests.console.clerk import PATIENCE, eventually, thread_console
+from tests.support.chat_shop import QUICK, ChatShop
+from tests.support.profile import PRODUCTS, PROFILE
+from tests.support.shop import SHORT_SESSIONS
 
-SHOWN = "আপু লাল জামদানি শাড়ি ২টা নেব 😍 মোট ৬৪০০ টাকা, ক্যাশ অন ডেলিভারি দিয়েন। ঢাকা বা কুমিল্লা, যেকোনো এক জায়গায় পাঠাবেন"
-MESSAGES = Path(__file__).parents[2] / "data" / "eval" / "orders-dev.jsonl"
+TOKEN = "a-token-for-the-tour-only"
+SHOWN = """
+c | @image এই {m জামদানি শাড়ি} কত?
+s | {m জামদানি শাড়ি} {u ৩২০০} টাকা। ডেলিভারি ঢাকায় {fi ৭০}, বাইরে {fo ১৩০}
+c buy | {v লাল} {q ২টা} নেব
+c | {n তুলি দাস} {ph ০১৭০০-০০০৪১২}
+c | {a স্টেশন রোড, নাটোর}
+c pay | {adv 500} bkash korechi
+"""
+CHAT = "c | {m %s} koto?\ns | {u %d}. Dhaka {fi 70}, baire {fo 130}\nc buy | {q %d ta} nibo\nc | {n %s} {ph %s}\n%s"
+CUSTOMERS = [
+    ("Premium Kabli", 1450, 1, "Rumi Akter", "01700000123", "c | {a College road, Feni}"),
+    ("Panjabi", 1200, 2, "Habib", "01900000221", "c | {a School road, Kaliganj}"),
+    ("three piece", 1850, 1, "Nadia Khan", "01800000310", "c | {a House 4, Dhanmondi, Dhaka}"),
+    ("লুঙ্গি", 400, 3, "জয়নাল মিয়া", "01300000871", "c | {a উকিলপাড়া, ভোলা}"),
+    ("katan saree", 2600, 1, "Sumi", "01600000544", ""),
+    ("fotua", 650, 2, "Farhan", "01500000902", "c | {a Zindabazar, Sylhet}"),
+    ("bed sheet", 990, 2, "Mitali Das", "01400000733", "c | {a Sadar road, Barishal}"),
+]
 # A screenshot's name, what is clicked before it, and what it waits for.
 STOPS = [
-    ("list", "[data-key=letters]", ".letters a"),
-    ("letter", ".letters a", ".letter"),
-    ("overview", "[data-key=overview]", ".chart"),
+    ("letters", "nav [data-key=letters]", ".entries a"),
+    ("letter", ".entries a", ".due:not(.outdated)"),
+    ("orders", ".back:visible, nav [data-key=orders]:visible", ".list"),
+    ("orders", "nav [data-key=orders]", ".sums dd"),
+    ("sheet", ".sums button", "dialog .banner"),
+    ("orders", "dialog header button", ".sums dd"),
+    ("order", ".entries a:has(.stage-standing)", ".due:not(.outdated)"),
+    ("more", ".actions .others", ".menu"),
 ]
 
 
@@ -26,28 +53,54 @@ def photograph(browser, url, folder):
             with browser.new_context(locale=language, timezone_id="Asia/Dhaka", **options) as context:
                 page = context.new_page()
                 page.set_default_timeout(PATIENCE * 1000)
+                page.add_init_script(f"localStorage.setItem('fordo.token', '{TOKEN}')")
                 page.goto(url)
                 for name, link, ready in STOPS:
                     page.locator(link).first.click()
                     page.locator(ready).first.wait_for()
+                    page.mouse.move(0, 0)
                     page.screenshot(path=folder / f"{name}-{device}-{language}.png")
+                    if name == "letter":
+                        page.locator(".bill").evaluate("bill => bill.parentNode.scrollIntoView()")
+                        page.screenshot(path=folder / f"bill-{device}-{language}.png")
+
+
+def put_side_by_side(browser, files, path):
+    page = browser.new_page(viewport={"width": 376 * len(files) + 16, "height": 772})
+    images = (f'<img src="data:image/png;base64,{base64.b64encode(file.read_bytes()).decode()}">' for file in files)
+    page.set_content(f'<body style="display: flex; gap: 16px; margin: 16px; background: #dbe1dd">{"".join(images)}')
+    page.screenshot(path=path)
 
 
 def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    samples = [orjson.loads(line) for line in MESSAGES.read_bytes().splitlines()]
     with (
         tempfile.TemporaryDirectory() as scratch,
         Broker(Path(scratch), properties=SHORT_SESSIONS) as broker,
-        Shop(broker.address, Path(scratch)) as shop,
+        ChatShop(broker.address, Path(scratch)) as shop,
     ):
-        shop.start_worker(backend=None)
-        shop.publish(message("m-1041", SHOWN))
-        shop.wait_for(1)
-        shop.publish(*(message(sample["id"], sample["text"]) for sample in samples))
-        shop.wait_for(1 + len(samples))
-        with command_console(shop, backend=None) as console, chromium() as browser:
+        files = {"products.csv": PRODUCTS, "shop.toml": PROFILE, "clerks.toml": f'[Mitu]\ntoken = "{TOKEN}"'}
+        for name, text in files.items():
+            (shop.folder / name).write_text(text)
+        profile = {"shop": shop.folder / "shop.toml"}
+        shop.start_worker(**QUICK, **profile)
+        shop.say(SHOWN, "c-1041")
+        shop.letters_of("c-1041")
+        for number, customer in enumerate(CUSTOMERS):
+            shop.say(CHAT % customer, f"c-{1042 + number}", ago=3600 * (number % 3 == 0))
+        with (
+            thread_console(shop, console_clerks=shop.folder / "clerks.toml", **profile) as console,
+            chromium() as browser,
+        ):
+            eventually(lambda: console.api("letters", token=TOKEN)["total"] >= 3)
+            [order] = eventually(lambda: console.api("orders?search=farhan", token=TOKEN)["entries"])
+            form = {name: value for name, value in order["data"].items() if not name.endswith("_taka")}
+            paid = {"action": "paid", "revision": 1, "form": form, "bill": {"advance": "300"}}
+            console.api(f"orders/{order['uid']}", paid, TOKEN)
             photograph(browser, console.url, folder)
+            for language in ("en", "bn"):
+                phones = [folder / f"{name}-phone-{language}.png" for name in ("orders", "letter", "bill")]
+                put_side_by_side(browser, phones, folder / f"phones-{language}.png")
 
 
 if __name__ == "__main__":

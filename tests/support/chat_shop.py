@@ -32,14 +32,14 @@ class ChatShop(Shop):
         written.write_text(script)
         written.rename(written.with_suffix(".script"))
 
-    def say(self, script, conversation, ago=0):
+    def say(self, script, conversation, ago=0, shop="shop"):
         """Publish a marked script's turns, a millisecond apart, as sent so many seconds ago. Returns them."""
         self.mark(script)
         turns, batch = turns_of(script, conversation), secrets.token_hex(2)
         start = time.time() - ago - len(turns) / 1000
         for at, turn in enumerate(turns):
             turn["id"] += f".{batch}"
-            turn["meta"]["sent_at"] = round(start + at / 1000, 3)
+            turn["meta"] |= {"shop": shop, "sent_at": round(start + at / 1000, 3)}
         self.publish(*map(as_record, turns))
         return turns
 

@@ -80,6 +80,10 @@ class Catalogue:
             self._name_lengths[spelling[:2]].add(len(spelling))
         self._word = lru_cache(maxsize=10_000)(self._find_word)
 
+    @property
+    def products(self) -> list[Product]:
+        return [entry.product for entry in self._entries]
+
     def look_up(self, product: str, variants: Sequence[str] = (), count: str = "") -> Offer:
         """All three are the customer's words."""
         entries, partly, words = self._fitting(product, variants)

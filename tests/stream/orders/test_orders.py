@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 
 from pipeline import FordoError
 from pipeline.cli.app import app
-from pipeline.console.review import Decision, Review
 from pipeline.stream.replay import DeadLetters, Filter
 from pipeline.task.definition import SCHEMAS
 from tests.support.chat_shop import as_record
@@ -109,26 +108,6 @@ def test_a_letter_is_read_again_and_corrected_by_its_conversation(shop, fordo):
     [example] = [each for each in examples if each["id"] == letter["id"]]
     assert (example["expect"], len(example["turns"])) == (event["data"], 5)
     assert letter["id"] not in fordo("examples", "--task", "parcel", "--no-answers")
-
-
-def test_the_console_shows_a_conversations_letter_and_acts_on_it(shop):
-    shop.say(ORDER + "c pay | {adv 200} bkash korechi", "claimed")
-    [letter] = shop.letters_of("claimed")
-
-    async def clerk():
-        review = Review(shop.settings(task="parcel"), PATIENCE)
-        async with review.letters:
-            shown = await review.show(letter["uid"])
-            forms = (shown["data"] | {"collect_taka": amount} for amount in ("soon", "1380"))
-            decisions = (Decision(action="correct", replays=0, status="open", form=form) for form in forms)
-            outcomes = [(await review.decide(letter["uid"], decision))["outcome"] for decision in decisions]
-            await review.refresher.aclose()
-            return shown, outcomes
-
-    shown, outcomes = asyncio.run(clerk())
-    assert [piece["text"] for piece in shown["pieces"] if "/phone" in piece["fields"]] == ["01700-000123"]
-    assert (shown["entry"]["reason"], outcomes) == ("unconfirmed_payment", ["refused", "result"])
-    assert shop.events_of("claimed", until="changed")[-1]["data"]["collect_taka"] == 1380
 
 
 def test_a_single_message_gets_events_from_its_correction_and_a_refused_turn_never_a_result(shop, fordo):
