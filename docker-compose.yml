@@ -66,6 +66,9 @@ services:
     environment:
       <<: *worker
       FORDO_CONSOLE_TOKEN_FILE: /run/secrets/console_token
+      # On disk, since /tmp is memory.
+      FORDO_CONSOLE_VIEW: /var/tmp/console.sqlite
+    volumes: [/var/tmp]
     healthcheck:
       test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 8067))"]
 

@@ -11,7 +11,6 @@ services:
     volumes: [/var/tmp]
   console:
     environment: *conversations
-    volumes: [/var/tmp]
   gateway:
     environment:
       FORDO_KEY_SECRET:

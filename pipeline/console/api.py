@@ -121,11 +121,15 @@ class Api:
         )
 
     async def _figures(self, request: web.Request) -> web.Response:
-        shops = request[CLERK].shops
-        plots = await self.overview.figures(_PERIOD.validate_python(request.query.get("period")), shops)
-        health = await self._health()
+        period, shops = _PERIOD.validate_python(request.query.get("period")), request[CLERK].shops
+        # The view says which topics hold letters.
+        health, plots = await self._health(), await self.overview.figures(period, shops)
+        health |= {
+            "complete": health["complete"] and plots["complete"],
+            "trouble": health["trouble"] or plots["trouble"],
+        }
         waiting = list_letters(self.database.reading, LetterQuery(limit=1), shops)["total"]
-        return _answer(plots | {"open": waiting, "trouble": plots["trouble"] or health["trouble"]})
+        return _answer(plots | health | {"open": waiting})
 
     async def _try(self, request: web.Request) -> web.Response:
         sample = await _body(request, Sample)

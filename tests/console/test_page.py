@@ -379,6 +379,9 @@ def test_the_form_serves_lists_sets_labels_and_fields_that_may_be_null(shop, vis
         expect(page.locator(".editor[aria-busy=false]")).to_be_visible()
         page.get_by_role("button", name="Send").tap()
         expect(page.get_by_text("All done.")).to_be_visible()
+        page.get_by_role("link", name="Orders").tap()
+        expect(page.locator(".entries a")).to_contain_text(["gamcha lal"])
+        assert [each["cause"] for each in console.api("sheet", {})["left_out"]] == ["no_amount"]
 
     [result] = eventually(shop.results)
     assert result["data"] == letter["partial"] | {

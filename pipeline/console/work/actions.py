@@ -224,6 +224,8 @@ class Actions:
         case = Case.of_target(self._db, request["target"])
         if not case.is_of_conversation:
             state = self._db.execute("SELECT * FROM statuses WHERE uid = ?", [case.target]).fetchone()
+            if not (state and case.letter):
+                return True
             return bool(case.sent) if state["status"] == "replayed" else case.seen["replays"] >= state["replays"]
         has_event = (case.seen["revision"] or 0) >= (request["revision"] or 0)
         return has_event and (not request["problem"] or case.seen["status"] == "open")

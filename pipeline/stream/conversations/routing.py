@@ -63,7 +63,7 @@ def _correction(given: CorrectedOrder) -> Correction:
         id=event.order,
         uid=event.order,
         task=asdict(given.task),
-        text=transcript_of(turns)[0],
+        text=transcript_of(turns),
         expect=event.data,
         origins={pointer: evidence.origin for pointer, evidence in event.evidence.items()},
         meta=event.meta,

@@ -78,7 +78,7 @@ def reason_of(stored: Json) -> str:
 def text_of(letter: Json, settings: Settings) -> str:
     """The text that a letter's spans refer to. If the record held no message, the start of its value as text."""
     if "turns" in letter:
-        return transcript_of(letter["turns"])[0]
+        return transcript_of(letter["turns"])
     message = from_letter(letter, settings)
     return message.text or _refused_text(message.original.value or b"")[:MAX_TEXT_LENGTH]
 

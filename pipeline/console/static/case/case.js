@@ -88,7 +88,7 @@ export function makeCase(kind, uid, view, controller, isUnasked) {
   function hear(now) {
     const hasMoved = !same(now.seen, seen);
     if (isBusy) return true;
-    if ((view.queued && !now.queued) || (hasMoved && !isDirty() && !now.entry === !entry && kind === "orders"))
+    if ((view.queued && !now.queued) || (hasMoved && !isDirty() && kind === "orders"))
       return false;
     chat?.update(now.turns);
     const { queued } = now;
