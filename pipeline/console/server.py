@@ -56,6 +56,8 @@ async def open_console(settings: Settings, patience: float) -> AsyncIterator[str
         url = await stack.enter_async_context(_serving(app, settings))
         await follower.check()
         await refresher.catch_up(_FIRST_READ_SECONDS)
+        if follower.keying and editor.task.rules != "parcel":
+            log.warning("these topics hold conversations: add --conversations, or their orders cannot be edited")
         # So that an erasure reaches the file though no clerk is looking.
         stack.callback(asyncio.create_task(refresher.keep_up()).cancel)
         yield url

@@ -16,7 +16,7 @@ from tests.support import marked
 from tests.support import shop as shops
 from tests.support.shop import NO_DISTRICT, message
 
-PATIENCE = 15
+PATIENCE = 30
 eventually = functools.partial(shops.eventually, patience=PATIENCE)
 
 

@@ -166,7 +166,7 @@ def complete_the_order(screen, letter):
     screen.expect_due(2820)
     assert not overflows(page)
     screen.press("correct")
-    screen.expect_notice("correct_done", 2820)
+    screen.expect_notice("saved", 2820)
 
 
 def run_the_order(screen, name):
@@ -181,7 +181,7 @@ def run_the_order(screen, name):
     screen.expect_due(4020)
     expect(page.locator('.actions [data-key="release"]')).to_have_count(0)
     screen.press("save")
-    screen.expect_notice("correct_done", 4020)
+    screen.expect_notice("saved", 4020)
 
     expect(page.locator(".history li")).to_have_count(2)
     screen.act("paid", asks=False)
@@ -207,7 +207,7 @@ def close_the_day(screen, second):
     page.locator(f'[data-key="tick-{second}"]').check()
     screen.press("cancel", ".selection")
     screen.press("cancel", "dialog form")
-    expect(page.locator(f'a[data-key="{second}"] .badge')).to_have_text(screen["stage_cancelled"])
+    expect(page.locator(f'a[data-key="{second}"] .marks .badge')).to_have_text(screen["stage_cancelled"])
     assert not overflows(page)
 
     screen.press("sheet", ".sums")

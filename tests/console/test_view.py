@@ -5,6 +5,7 @@ import contextlib
 import sqlite3
 from types import SimpleNamespace
 
+import orjson
 import pytest
 
 from pipeline.console.view import upkeep
@@ -30,6 +31,10 @@ def settings(tmp_path):
 def fill(database, settings):
     turn = TurnRecord(id="t", uid="u", text=LAST_TURN, meta=EVENT.meta, source={}, arrived_at=1)
     junk = [None, b"", b"[]", b'{"event": 1}', b'{"order": {}, "event": "placed", "revision": 1e999}']
+    junk += [
+        orjson.dumps(EVENT.to_dict() | {"order": "odd", "status": "held"} | odd)
+        for odd in ({"booking": 1}, {"at": 1e13})
+    ]
 
     def note(db):
         for source, method, value in ((1, Indexer.event, EVENT.to_json()), (2, Indexer.turn, turn.to_json())):

@@ -9,12 +9,13 @@ import tempfile
 from pathlib import Path
 
 from pipeline.stream.local.broker import Broker
-from tests.console.browser import DESKTOP, PHONE, chromium
+from tests.console.browser import PHONE, chromium
 from tests.console.clerk import PATIENCE, eventually, thread_console
 from tests.support.chat_shop import QUICK, ChatShop
 from tests.support.profile import PRODUCTS, PROFILE
 from tests.support.shop import SHORT_SESSIONS
 
+TALL = {"viewport": {"width": 1280, "height": 1000}}
 TOKEN = "a-token-for-the-tour-only"
 SHOWN = """
 c | @image এই {m জামদানি শাড়ি} কত?
@@ -49,7 +50,7 @@ STOPS = [
 
 def photograph(browser, url, folder):
     for language in ("en", "bn"):
-        for device, options in {"desktop": DESKTOP, "phone": PHONE}.items():
+        for device, options in {"desktop": TALL, "phone": PHONE}.items():
             with browser.new_context(locale=language, timezone_id="Asia/Dhaka", **options) as context:
                 page = context.new_page()
                 page.set_default_timeout(PATIENCE * 1000)
@@ -59,6 +60,10 @@ def photograph(browser, url, folder):
                     page.locator(link).first.click()
                     page.locator(ready).first.wait_for()
                     page.mouse.move(0, 0)
+                    if name == "letter":
+                        page.locator(".figure-advance input").fill("500")
+                        page.locator(".editor[aria-busy=false]").wait_for()
+                        page.locator(".pane").evaluate("pane => pane.scrollTo(0, 0)")
                     page.screenshot(path=folder / f"{name}-{device}-{language}.png")
                     if name == "letter":
                         page.locator(".bill").evaluate("bill => bill.parentNode.scrollIntoView()")

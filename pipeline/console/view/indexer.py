@@ -12,7 +12,7 @@ from aiokafka import ConsumerRecord
 from pipeline.console.view.chats import pack_turn
 from pipeline.console.view.database import first_id, pack
 from pipeline.console.view.requests import note_command, note_outcome, note_stale, note_state
-from pipeline.console.view.rows import amounts_in, as_order, letter_summary, origin_of, shop_key, stage_of
+from pipeline.console.view.rows import amounts_in, as_order, is_whole, letter_summary, origin_of, shop_key, stage_of
 from pipeline.conversation.commands import Command
 from pipeline.conversation.records import Erasure, Subject, subject_of
 from pipeline.conversation.turns import turn_of
@@ -101,6 +101,8 @@ class Indexer:
         self._set_status("replayed", "target = ? AND uid != ? AND status = 'dismissed'", target, uid)
 
     def _order(self, record: ConsumerRecord, event: Json, value: bytes, is_needed: bool) -> None:
+        if not is_whole(event):
+            return
         name, revision, data = str(event["order"]), int(event["revision"]), event["data"]
         old = self.db.execute("SELECT id, revision, by_person, history FROM orders WHERE name = ?", [name]).fetchone()
         if (old and old["revision"] >= revision) or not (row := self._place(record, subject_of(event).key)):

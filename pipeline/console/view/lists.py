@@ -12,21 +12,20 @@ from pydantic import BaseModel, Field
 
 from pipeline.console.view.database import first_id, seconds_of, unpack
 from pipeline.console.view.requests import queued_for
-from pipeline.console.view.rows import Stage, invoice_for, is_of_conversation
+from pipeline.console.view.rows import LAST_SECOND, Stage, invoice_for, is_of_conversation
 from pipeline.console.view.search import match_expression, tag
 from pipeline.records import Json
 from pipeline.stream.replay.formats import Status
 
 # A search counts no further than this, and no list is longer.
 MOST = 1000
-_LAST_SECOND = 10**11
 
 
 class Query(BaseModel, extra="forbid"):
     search: str = Field(default="", max_length=200)
     shop: str = ""
-    since: float = Field(default=0, ge=0, le=_LAST_SECOND)
-    until: float = Field(default=_LAST_SECOND, ge=0, le=_LAST_SECOND)
+    since: float = Field(default=0, ge=0, le=LAST_SECOND)
+    until: float = Field(default=LAST_SECOND, ge=0, le=LAST_SECOND)
     order: Literal["oldest", "newest"] = "oldest"
     limit: int = Field(default=50, ge=1, le=MOST)
 
@@ -146,7 +145,7 @@ def letter_entry(db: sqlite3.Connection, row: sqlite3.Row) -> Json:
 def order_entry(db: sqlite3.Connection, row: sqlite3.Row) -> Json:
     event = unpack(row["record"])
     own = {name: row[name] for name in ("stage", "revision", "shop", "total", "collect")}
-    told = {name: event.get(name) for name in ("data", "note", "booking")}
+    told = {name: event.get(name) for name in ("id", "data", "note", "booking")}
     is_on_sheet = db.execute("SELECT 1 FROM requests WHERE target = ? AND action = 'sheet'", [row["name"]]).fetchone()
     marks = {"queued": queued_for(db, row["name"]), "is_on_sheet": bool(is_on_sheet)}
     marks |= {"is_of_conversation": is_of_conversation(event)}

@@ -1,15 +1,28 @@
 """What the view's columns hold of an order event, a result or a letter."""
 
+import contextlib
 from collections.abc import Iterator
+from types import UnionType
 from typing import Literal, TypeAlias
 
 import orjson
 
+from pipeline.console.views import is_waiting
 from pipeline.export.bookings import invoice_of
 from pipeline.records import Json
 from pipeline.stream.replay.summaries import EXCERPT_LENGTH
 
 Stage: TypeAlias = Literal["standing", "held", "released", "booked", "shipped", "cancelled"]
+
+LAST_SECOND = 10**11
+_SHAPE: dict[str, type | UnionType] = dict.fromkeys(("data", "evidence", "meta"), dict)
+_SHAPE |= {"at": int | float, "booking": dict | None, "shipped": bool, "released_revision": int | None}
+
+
+def is_whole(event: Json) -> bool:
+    """Whether the lists, the search and the page can rely on its shape."""
+    is_shaped = all(isinstance(event.get(key, ...), kind) for key, kind in _SHAPE.items())
+    return is_shaped and 0 <= event["at"] < LAST_SECOND
 
 
 def stage_of(event: Json) -> str:
@@ -39,7 +52,10 @@ def is_of_conversation(order: Json) -> bool:
 def invoice_for(order: Json) -> str | None:
     if order["revision"]:
         return invoice_of({"id": order["order"], "uid": order["order"], "data": {}, "meta": {}})
-    return invoice_of(order) if order["data"].keys() >= {"items", "phone", "address"} else None
+    # A user's own schema may give these names other shapes.
+    with contextlib.suppress(LookupError, TypeError):
+        return invoice_of(order) if order["data"].keys() >= {"items", "phone", "address"} else None
+    return None
 
 
 def shop_key(record: Json) -> str:
@@ -61,9 +77,10 @@ def origin_of(record: Json) -> str:
 def letter_summary(letter: Json, text: str) -> Json:
     said = (turn["text"] for turn in letter.get("turns", ()) if turn["meta"]["author"] == "customer")
     text = " · ".join(filter(None, said)) if "turns" in letter else text
+    faults = (error for error in letter["errors"] if not is_waiting(error))
     return {
         "id": str(letter["id"]),
-        "fields": [*dict.fromkeys(error["field"] for error in letter["errors"] if error["field"])],
+        "fields": [*dict.fromkeys(error["field"] for error in faults if error["field"])],
         "excerpt": " ".join(text[: 2 * EXCERPT_LENGTH].split())[:EXCERPT_LENGTH],
         "name": letter.get("partial", {}).get("name") if "turns" in letter else None,
     }

@@ -93,7 +93,7 @@ class Actions:
 
     def allowed(self, case: Case) -> list[str]:
         profile = self._editor.profile_of(case)
-        return case.actions(self._editor.task.id.name, has_courier=bool(profile and profile.courier))
+        return case.actions(self._editor.task, has_courier=bool(profile and profile.courier))
 
     async def decide(self, decisions: Sequence[tuple[Case, Decision]], clerk: Clerk) -> list[Json]:
         """Each `outcome` is result, dead_letter, dismissed, reopened, stale, refused, pending, or queued.

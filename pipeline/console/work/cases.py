@@ -17,6 +17,7 @@ from pipeline.console.views import record_view, turn_views
 from pipeline.conversation.turns import Turn
 from pipeline.errors import FordoError
 from pipeline.records import Json
+from pipeline.task.definition import Task
 
 Kind: TypeAlias = Literal["letters", "orders"]
 
@@ -119,8 +120,10 @@ class Case:
         query = "SELECT record FROM results WHERE origin = ? ORDER BY rowid"
         return [unpack(record)["data"] for (record,) in self.db.execute(query, [origin_of(self.stored_letter)])]
 
-    def actions(self, task: str, has_courier: bool) -> list[str]:
-        status, is_own = self.seen["status"], self.record.get("task", {"name": task})["name"] == task
+    def actions(self, task: Task, has_courier: bool) -> list[str]:
+        # An event names no task, but a conversation's is always a parcel.
+        is_own = self.record["task"]["name"] == task.id.name if "task" in self.record else task.rules == "parcel"
+        status = self.seen["status"]
         of_letter = {"open": ["replay", "dismiss"], "dismissed": ["replay", "reopen"]}.get(status, [])
         if not self.is_of_conversation:
             return ["correct"] * (is_own and bool(of_letter)) + of_letter

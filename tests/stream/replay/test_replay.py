@@ -1,6 +1,8 @@
 """Replays, corrections and dismissals, through the commands and through `DeadLetters`."""
 
 import asyncio
+import contextlib
+import secrets
 import signal
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -11,7 +13,13 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from pipeline.errors import FordoError
+from pipeline.stream.kafka.connection import Connection
+from pipeline.stream.kafka.topic_reader import TopicReader
+from pipeline.stream.kafka.topics import Topics
 from pipeline.stream.replay import DeadLetters, Filter
+from pipeline.stream.replay.formats import Part, request_for
+from pipeline.stream.replay.oldest import OldestLetter
+from pipeline.stream.replay.status_table import LetterStatusTable
 from pipeline.task.definition import SCHEMAS, load_task
 from tests.support.shop import NO_DISTRICT, PATIENCE, eventually, message
 
@@ -213,3 +221,32 @@ def test_routed_letters_are_found_without_the_routes_and_expired_ones_are_forgot
 
     with_letters(shop, act)
     eventually(lambda: worker.metric("fordo_oldest_open_letter_age_seconds") == 0)
+
+
+def test_a_split_gives_all_its_parts_or_none_and_a_reopened_letter_counts_as_open(shop):
+    shop.start_worker()
+    letter, settings = new_letter(shop, "split"), shop.settings()
+    reader = TopicReader(Connection(settings))
+    statuses = LetterStatusTable(reader, Topics.from_settings(settings))
+    oldest = OldestLetter(reader, statuses)
+
+    async def ask(action, **fields):
+        request = request_for(letter, action, request=(name := secrets.token_hex(8)), **fields).to_json()
+        jsonschema.validate(orjson.loads(request), orjson.loads((SCHEMAS / "replay" / "request.v1.json").read_bytes()))
+        shop.publish(request, topic=f"{shop.name}.replay")
+        async with asyncio.timeout(30):
+            while not statuses.outcome_of(name) and statuses.of(letter["uid"]).request != name:
+                await statuses.refresh()
+        return statuses.of(letter["uid"]).status, await oldest.age_seconds() > 0
+
+    async def run():
+        async with contextlib.aclosing(reader):
+            assert await ask("dismiss") == ("dismissed", False)
+            assert await ask("reopen", status="dismissed") == ("open", True)
+            good = Part(values={"district": "ফেনী"}, amounts={"price_taka": 2400})
+            for bad in (Part(values={}), Part(values=good.values, amounts={"price_taka": 2300})):
+                assert await ask("split", parts=[good, bad]) == ("open", True)
+            assert await ask("split", parts=[good, good]) == ("replayed", False)
+
+    asyncio.run(run())
+    assert [result["id"] for result in eventually(shop.results)] == ["split", "split#2"]

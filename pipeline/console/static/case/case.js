@@ -38,12 +38,17 @@ export function makeCase(kind, uid, view, controller, isUnasked) {
     if (own) {
       notify(null);
       const answer = await decide(kind, uid, { action, ...seen, ...own });
-      const isSent = action === "correct" && ["result", "pending"].includes(answer.outcome) && !answer.is_repeat;
-      if (isSent) editor.forget();
+      const excerpt = order ? describe(order.data) : entry.excerpt;
       if (answer.outcome === "refused") await refuse(answer.errors);
-      else await controller.finish({ uid, action, excerpt: order ? describe(order.data) : entry.excerpt }, answer);
+      else await controller.finish({ uid, action, excerpt, isOfChat: Boolean(chat), onAnswer }, answer);
     }
     setBusy(false);
+  }
+
+  /** A draft is kept until the worker has taken it. A conversation takes one though other fields stay open. */
+  function onAnswer(action, { outcome, is_repeat: isRepeat }) {
+    if (action === "correct" && !isRepeat && (outcome === "result" || (chat && outcome === "dead_letter")))
+      editor.forget();
   }
 
   function setBusy(busy) {
@@ -88,8 +93,7 @@ export function makeCase(kind, uid, view, controller, isUnasked) {
   function hear(now) {
     const hasMoved = !same(now.seen, seen);
     if (isBusy) return true;
-    if ((view.queued && !now.queued) || (hasMoved && !isDirty() && kind === "orders"))
-      return false;
+    if ((view.queued && !now.queued) || (hasMoved && !isDirty() && kind === "orders")) return false;
     chat?.update(now.turns);
     const { queued } = now;
     const words =
@@ -165,7 +169,7 @@ function facts({ entry, order, meta }) {
     .slice(0, 8);
   const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const parts = [
-    order?.invoice ?? entry?.id,
+    order?.invoice ?? entry?.id ?? order.id,
     date((order ?? entry).time, DAY_AND_TIME),
     order?.booking?.tracking_code && `${t("tracking")}: ${order.booking.tracking_code}`,
     entry?.replays && t("replays", { count: entry.replays }),

@@ -60,7 +60,8 @@ export function makeEditor(path, view, onChange) {
   const focus = (pointer, part) => (bill && bill.focus(pointer, part)) || form.focus(pointer);
   function focusFault(errors) {
     const first = errors.find((error) => error.field && !error.waits);
-    if (first) focus(first.field, first.part);
+    // The chat names what was paid, and not what is left.
+    if (first) focus(first.code === "unconfirmed_payment" && bill ? "/$bill/advance" : first.field, first.part);
   }
 
   const isOutdated = draft && !same(draft.seen.revision, view.seen.revision);

@@ -25,17 +25,20 @@ export function makeLine(path, item = {}, typed = {}, hasVariants, onPriced) {
   inputs.quantity.input.addEventListener("input", () => inputs.price.reset());
 
   function pick(product) {
-    inputs.product.input.value = product.name;
+    const [only] = product.variants.length === 1 ? product.variants : [];
+    inputs.product.input.value = only && !hasVariants ? `${product.name} ${only}` : product.name;
     fill(
       variants,
       product.variants.map((value) => h("option", { value })),
     );
-    if (hasVariants && product.variants.length === 1) inputs.variant.input.value = product.variants[0];
+    if (hasVariants && only) inputs.variant.input.value = only;
     if (!text("quantity")) inputs.quantity.input.value = "1";
     inputs.unit_price.reset();
     inputs.price.reset();
     announce(element);
-    (hasVariants && product.variants.length > 1 ? inputs.variant : inputs.quantity).focus();
+    const next = hasVariants && product.variants.length > 1 ? inputs.variant : inputs.quantity;
+    next.focus();
+    next.input.select();
   }
 
   if (path) addPicker(inputs.product, path, pick);

@@ -23,13 +23,14 @@ async function named(key, send) {
 export const decide = (kind, uid, decision) =>
   named(`${uid}.${decision.action}`, (request) => post(pathOf(kind, uid), { ...decision, request }));
 
-/** `deed` has the `kind`, `uid`, `action` and an `excerpt`. `onChange` is called when something comes of it later. */
+/** `deed` is what case.js says of the action. `onChange` is called when something comes of it later. */
 export function report(deed, answer, onChange) {
   const { failure, outcome, entry } = answer;
   if (failure) return notify("bad", t("unconfirmed"), [failure.message, causeView(failure.cause)]);
   if (outcome === "pending")
     follow(answer.request).then((later) => later && (report(deed, later, onChange), onChange()));
-  const [kind, words] = verdict(deed.action, answer);
+  deed.onAnswer(deed.action, answer);
+  const [kind, words] = verdict(deed, answer);
   const sent = answer.sent?.map((data) => h("p", null, describe(data)));
   const causes = answer.errors?.map((error) => h("p", null, detail(error.message)));
   const about = [
@@ -39,7 +40,9 @@ export function report(deed, answer, onChange) {
   notify(kind, words, about, outcome === "dismissed" && undoButton([entry], onChange));
 }
 
-function verdict(action, { outcome, entry, queued, last_deed: last }) {
+function verdict({ action, isOfChat }, { outcome, entry, queued, last_deed: last }) {
+  // A conversation's order goes out in its own time.
+  if (outcome === "result" && action === "correct" && isOfChat) return ["good", t("saved")];
   if (DONE.includes(outcome)) return ["good", t(`${action}_done`)];
   if (outcome === "dead_letter") return ["warn", t(`${action}_failed`, { reason: reasonName(entry.reason) })];
   if (outcome === "pending") return ["warn", t("pending", { action: t(action) })];
