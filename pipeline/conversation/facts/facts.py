@@ -73,6 +73,8 @@ class Mention:
     asked_count: Figure | None
     prices: tuple[Price, ...]
     doubt: float = 0
+    # With no name, the words that pick among the offers.
+    pointer: Sequence[Word] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,12 +176,22 @@ class Facts:
         marked = reading.marked(*PRODUCTS)[:_MAX_PRODUCTS]
         products = [product for mark in marked if (product := without_small_words(reading, mark))]
         kept = [product for product in products if product.role != "dropped_item"]
-        own: dict[Mark | None, list[Mark]] = {product: [] for product in products}
+        # "The first saree" is one mention, and "the first, and a saree" two.
+        pointers = [p for p in self._marks.get("pointer", ()) if all(self._is_parted(p, other) for other in products)]
+        own: dict[Mark | None, list[Mark]] = {
+            mark: [] for mark in sorted([*products, *pointers], key=lambda m: m.start)
+        }
+        chosen = [mark for mark in own if mark and mark.role in ("item", "pointer")]
         for mark in reading.marked(*_VARIANTS, *_COUNTS, *_PRICES):
             is_chosen = mark.role in ("variant", "count") and not self.by_shop
-            owners = [product for product in kept if product.role == "item"] if is_chosen else kept
-            own.setdefault(self._owner(mark, owners or kept), []).append(mark)
+            own.setdefault(self._owner(mark, (is_chosen and chosen) or kept), []).append(mark)
         return [self._mention(product, marks) for product, marks in own.items()]
+
+    @cached_property
+    def opens_with_another(self) -> bool:
+        """Whether something is taken before the first product is named: "den, sathe ekta orna"."""
+        words, items = self.reading.findings.words, self._marks.get("item", [])
+        return self.act == "buy" and any(_is_and(word) for mark in items[:1] for word in words[1 : mark.start][-3:])
 
     @cached_property
     def pointers(self) -> list[Sequence[Word]]:
@@ -189,10 +201,6 @@ class Facts:
             [word] for word in self.loose_words if is_bare and word.text.replace(" ", "") in WORDS["the_two"]
         ]
         return [self.reading.words(mark) for mark in self._marks.get("pointer", ())] or both[:1]
-
-    @property
-    def counts(self) -> list[Figure]:
-        return [*filter(None, map(self._count, self._counts(self._marks.get("count", []))))]
 
     @cached_property
     def has_alternatives(self) -> bool:
@@ -217,6 +225,12 @@ class Facts:
         before = [owner for owner in owners if owner.start < mark.start]
         following = owners[len(before)] if len(before) < len(owners) else None
         is_figure = mark.role in _PRICES or (mark.role == "count" and owners[:1] and owners[0].role in PRODUCTS)
+        if not before and following and not self.by_shop and mark.role in ("variant", "count"):
+            between = self.reading.findings.words[mark.end : following.start]
+            counted = [count for count in self._marks.get("count", ()) if count.start >= mark.start]
+            is_counted = counted[1:] and counted[0].start < following.start and len(counted) > len(owners)
+            if any(map(_is_and, between)) or (is_counted and self._is_parted(counted[0], following)):
+                return None  # "L ekta, sathe orna" first takes what is under discussion
         if not before and following and is_figure and self._is_parted(mark, following):
             # "950. Chhuri shutki 1300" answers the question first, and then offers something else.
             alike = self.reading.marked(*(_PRICES if mark.role in _PRICES else [mark.role]))
@@ -236,6 +250,8 @@ class Facts:
         def having(*roles: str) -> list[Mark]:
             return [mark for mark in marks if mark.role in roles]
 
+        pointer = self.reading.words(product) if product and product.role == "pointer" else ()
+        product = None if pointer else product
         words = [word for word in self.reading.words(product) if word.text[0].isalnum()] if product else []
         colours = {word: variant for word in words if (variant := self._word_variant(word)).kind == "colour"}
         asked = [*filter(None, map(self._count, self._counts(having("mentioned_count"))))]
@@ -249,6 +265,7 @@ class Facts:
             asked_count=asked[-1] if asked else None,
             prices=tuple(self._prices(having(*_PRICES), having(*_VARIANTS, *_COUNTS))),
             doubt=max((self.doubts.get(word.start, 0) for word in words), default=0),
+            pointer=pointer,
         )
 
     def _entries(self, counts: list[Mark], variants: list[Mark]) -> Iterator[Entry]:
@@ -338,6 +355,10 @@ class Facts:
 
     def _word_variant(self, word: Word) -> Variant:
         return _variant(self.in_turn(self.reading.findings.span(word, word)))
+
+
+def _is_and(word: Word) -> bool:
+    return word.text in WORDS["spoken_and"] or word.text in ("and", "r", "loge")
 
 
 def _variant(span: TurnSpan) -> Variant:

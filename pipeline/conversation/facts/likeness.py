@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import product
 
 from rapidfuzz import fuzz
 
@@ -33,10 +34,21 @@ def is_same_word(first: str, second: str) -> bool:
     if {term for forms in read_terms(first) for term in forms} & {t for forms in read_terms(second) for t in forms}:
         return True
     short, long = sorted((sound_key(first), sound_key(second)), key=len)
-    consonants = {re.sub("[aeiu]", "", key) for key in (short, long)}
+    consonants = {_consonants(short), _consonants(long)}
     if short == long or (len(consonants) == 1 and len(consonants.pop()) > 2):
         return True
     return len(short) > 3 and (long.startswith(short) or fuzz.ratio(short, long) > _LEAST_LIKENESS)
+
+
+def sounds_within(words: Collection[str], others: Collection[str]) -> bool:
+    """More loosely: whether a word is the start or the end of another, as পাখা is of হাতপাখা, or has its consonants."""
+    keys = ([key for key in map(sound_key, side) if len(key) > 2 and key.isalpha()] for side in (words, others))
+    pairs = (sorted(pair, key=len) for pair in product(*keys))
+    return any(b.startswith(a) or b.endswith(a) or _consonants(a) == _consonants(b) for a, b in pairs)
+
+
+def _consonants(key: str) -> str:
+    return re.sub("[aeiu]", "", key)
 
 
 def is_same_variant(first: Variant, second: Variant) -> bool:
@@ -45,7 +57,10 @@ def is_same_variant(first: Variant, second: Variant) -> bool:
     if {first.kind, second.kind} & {"size", "weight"}:
         digits = [re.findall("[0-9]+", " ".join(sorted(term.key for term in side.key))) for side in (first, second)]
         return bool(digits[0]) and digits[0] == digits[1]
-    return any(is_same_word(one.key, other.key) for one in first.key for other in second.key)
+    words = ([part for term in side.key for part in term.key.split("+") if part] for side in (first, second))
+    few, many = sorted(words, key=len)
+    # "Sky blue" is a blue, and no navy blue.
+    return shared_words(few, many) >= (len(few) if first.kind == second.kind == "colour" else 1)
 
 
 def is_same_kind(first: Variant, second: Variant) -> bool:

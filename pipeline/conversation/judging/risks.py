@@ -59,6 +59,7 @@ _CHANCES = {
     "several_places": (0.35, 0.2),
     "several_prices": (0.5, 0),
     "shop_asked_which": (0.8, 0.45),
+    "taken_in_passing": (0.5, 0),
     "two_of_a_kind": (0.45, 0.35),
     "variant_only_asked": (0.05, 0),
     "variant_only_dropped": (0.5, 0.55),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from pipeline.conversation.facts.facts import Entry, Facts, Mention, Variant
 from pipeline.conversation.facts.likeness import is_same_kind, is_same_variant
-from pipeline.conversation.tracking.offers import Discussion, Offer
+from pipeline.conversation.tracking.offers import Choice, Discussion, Offer
 from pipeline.rules.money.figure import ONE, Figure
 
 Linked = Sequence[tuple[Mention, list[Offer]]]
@@ -62,16 +62,20 @@ class Cart:
         entries = [entry for mention, _ in linked if mention.role != "item" for entry in mention.entries]
         self.risks |= {"alternatives"} if turn.has_alternatives else set()
         is_other = turn.act == "change" and not turn.has("name", "phone", "address") and self._others(discussion.focus)
+        pointed = [mention for mention, _ in linked if mention.pointer]
         if chosen:
-            if entries and not self.items and len(before) == 1 and all(before != offers for _, offers in chosen):
-                self.items = [
-                    Item([*before], entry.count, [*entry.variants]) for entry in entries
-                ]  # "den ekta. Ar ..."
-            self._choose_named(chosen, turn, removed, before)
-            self.risks |= {"pointer_not_understood"} if turn.has("pointer") and len(discussion.recent) > 1 else set()
+            is_first = not self.items and all(before != offers for _, offers in chosen)
+            if is_first and not pointed and (entries or turn.opens_with_another):  # "den ekta. Ar ..."
+                self._choose_discussed(
+                    entries, [o for o in before if all(o not in own for _, own in chosen)], discussion
+                )
+            self._choose_named(chosen, turn, removed, before, is_fresh=is_first and bool(self.items))
+            self.items += self._pointed(pointed, discussion, None)
+            is_loose = turn.has("pointer") and not pointed and len(discussion.recent) > 1
+            self.risks |= {"pointer_not_understood"} if is_loose else set()
             if turn.says("only") and any(not {*item.offers} & {*discussion.focus} for item in self.items):
                 self.items = [item for item in self.items if {*item.offers} & {*discussion.focus} or turn.act == "add"]
-        elif turn.pointers and self._choose_pointed(turn, entries, discussion):
+        elif turn.pointers and self._choose_pointed(turn, pointed, entries, discussion):
             pass
         elif entries or turn.act in ("buy", "add") or is_other:
             self._choose_unnamed(turn, entries, discussion)
@@ -122,9 +126,12 @@ class Cart:
     def _others(self, offers: Sequence[Offer]) -> list[Offer]:
         return [offer for offer in offers if offer not in self.offers and offer.is_available]
 
-    def _choose_named(self, chosen: Linked, turn: Facts, removed: list[Item], before: list[Offer]) -> None:
+    def _choose_named(
+        self, chosen: Linked, turn: Facts, removed: list[Item], before: list[Offer], *, is_fresh: bool
+    ) -> None:
+        """`is_fresh` says that the items so far were chosen in this same turn."""
         self.risks.discard("latest_of_several")
-        old, is_alone = [*self.items], len(chosen) == 1
+        old, is_alone = [] if is_fresh else [*self.items], len(chosen) == 1 and not is_fresh
         for mention, offers in chosen:
             entries = [Entry(e.count, _with_colours(e.variants, mention)) for e in mention.entries or [Entry(None, ())]]
             own = [item for item in old if set(item.offers) & set(offers)]
@@ -159,27 +166,40 @@ class Cart:
         self.risks.add("other_name")
         return True
 
-    def _choose_pointed(self, turn: Facts, entries: list[Entry], discussion: Discussion) -> bool:
-        if not (choices := discussion.pointed_at(turn)):
-            self.risks.add("pointer_not_understood")
-            return False
-        counts = turn.counts if len(turn.counts) == len(choices) == len(turn.pointers) > 1 else []
-        if len(choices) > 1 and not counts and any(entry.count and entry.count.value > 1 for entry in entries):
-            self.risks.add("count_for_several")
-        count, variants = (entries[0].count, entries[0].variants) if entries else (None, ())
+    def _choose_discussed(self, entries: list[Entry], before: list[Offer], discussion: Discussion) -> None:
+        for entry in entries or [Entry(None, ())]:
+            offers = [offer for offer in discussion.recent if _lists_any(offer, entry.variants)] if before[1:] else []
+            if offers := offers or [offer for offer in before if offer.prices and offer.is_available]:
+                self.items.append(Item(offers, entry.count, [*entry.variants], is_inferred=True))
+                self.risks |= set() if entries else {"taken_in_passing"}
+
+    def _choose_pointed(
+        self, turn: Facts, pointed: list[Mention], entries: list[Entry], discussion: Discussion
+    ) -> bool:
         old = self.items[0] if len(self.items) == 1 and turn.act != "add" else None
-        items = [Item([choice.offer], count or (old.count if old else None), is_inferred=True) for choice in choices]
-        for item, choice in zip(items, choices, strict=True):
-            earlier = old.variants if old and choice.offer in old.offers else []
-            item.variants = [*earlier]
-            item.choose([*choice.variants, *variants])
-        for item, own in zip(items, counts, strict=False):
-            item.count = own
-        self.is_unclear = turn.act != "add" and len(self.items) > 1
+        if not pointed:
+            pointed = [Mention(None, "", (), (), tuple(entries), (), None, (), pointer=each) for each in turn.pointers]
+        if not (items := self._pointed(pointed, discussion, old)):
+            return False
         self.items = [*self.items, *items] if turn.act == "add" else items
         self.risks.discard("latest_of_several")
-        discussion.focus = [choice.offer for choice in choices]
+        discussion.focus = [offer for item in items for offer in item.offers]
         return True
+
+    def _pointed(self, mentions: list[Mention], discussion: Discussion, old: Item | None) -> list[Item]:
+        """`old` is the item that they replace, whose count and variants they keep."""
+        items: dict[Choice, Item] = {}
+        for mention in mentions:
+            choices, entry = discussion.pointed_at(mention.pointer), (*mention.entries, Entry(None, ()))[0]
+            if not choices:
+                self.risks.add("pointer_not_understood")
+            if len(choices) > 1 and entry.count and entry.count.value > 1:
+                self.risks.add("count_for_several")
+            for choice in choices:
+                kept = old.variants if old and choice.offer in old.offers else []
+                item = Item([choice.offer], entry.count or (old.count if old else None), [*kept], is_inferred=True)
+                items.setdefault(choice, item).choose([*choice.variants, *entry.variants])
+        return [*items.values()]
 
     def _choose_unnamed(self, turn: Facts, entries: list[Entry], discussion: Discussion) -> None:
         others = self._others(discussion.focus)

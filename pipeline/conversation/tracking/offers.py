@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from pipeline.conversation.facts.facts import Facts, Mention, Price, Variant
-from pipeline.conversation.facts.likeness import is_same_variant, shared_words
+from pipeline.conversation.facts.likeness import is_same_variant, shared_words, sounds_within
 from pipeline.rules.money.figure import Figure
 from pipeline.text import Number, Word, normalise
 from pipeline.text.lexicon import lists_of
@@ -170,11 +170,8 @@ class Discussion:
                 scores[offer] = (shared, own, has_head and own == 1, is_held, offer.is_available, offer in self.recent)
         return [self._taken_up(offer) for offer, score in scores.items() if score == max(scores.values())]
 
-    def pointed_at(self, turn: Facts) -> list[Choice]:
+    def pointed_at(self, words: Sequence[Word]) -> list[Choice]:
         """What "the first one", "the 850 one" or "both" picks. Empty if that is not clear."""
-        return list(dict.fromkeys(choice for words in turn.pointers for choice in self._pointed_at(words)))
-
-    def _pointed_at(self, words: Sequence[Word]) -> list[Choice]:
         recent = [Choice(offer, (), _only_price(offer)) for offer in self.recent if offer.is_answered]
         menu = self._menu or recent
         lists = {name for word in words for part in word.text.split() for name in lists_of(part)}
@@ -232,6 +229,9 @@ class Discussion:
                 offers = [
                     o for o in offers if mention.role != "item" or (turn.act != "add" and _holds_a_name(mention, o))
                 ]
+        if not offers and mention.role == "item" and not self.named(mention, loosely=True):
+            alike = [offer for offer in self.recent if offer.prices and sounds_within(mention.words, offer.words)]
+            offers = alike if len(alike) == 1 else []
         if not offers and mention.role != "dropped_item":
             is_picture = len(self.focus) == 1 and not self.focus[0].names and not self._has_new_picture
             offers = self.focus if is_picture else [self._new()]
@@ -250,6 +250,7 @@ class Discussion:
                 offers = self.named(mention, ordered, loosely=True) if mention.role == "item" else []
             offers = offers or self.named(mention, open_questions, loosely=True)
             found.append(offers[0] if len(offers) == 1 else None)
+        is_summary = any(mention.role == "item" for mention in named)
         # Several products for one question are its varieties.
         kinds = [
             offer
@@ -260,10 +261,10 @@ class Discussion:
             len(open_questions) == 1
             and len({mention.words for mention in named}) > 1
             and open_questions[0] not in found
+            and not (is_summary and open_questions[0] in ordered)
         ):
             kinds = open_questions
         found = [None if offer in kinds else offer for offer in found]
-        is_summary = any(mention.role == "item" for mention in named)
         unnamed = [
             offer for offer in self.focus if not offer.names and not self._has_new_picture and not is_answered_apart
         ]

@@ -58,6 +58,13 @@ def gist(data):
         (LIST + "c buy | dutoi den {q 1 kg} kore\n" + DETAILS, "1 Himsagar + 1 Langra | 370 | 370"),
         (LIST + "c buy | {r prothom} ta {q 5 kg} ar {r last} ta {q 2 kg}\n" + DETAILS,
          "5 Himsagar + 2 Langra | 950 | 950"),
+        (LIST + "c buy | {r prothom} ta {q 5 kg}, ar {i Langra} {q 2 kg}\n" + DETAILS,
+         "2 Langra + 5 Himsagar | 950 | 950"),
+        (TUPI + "c buy | {v sada} {q 2 ta}, sathe {i ator} {q 1 ta}\ns | {i ator} {u 90}\n" + DETAILS,
+         "2 tupi sada + 1 ator | 490 | 490"),
+        ("s | {m mora} {u 600}, {m hatpakha} {u 70}\nc buy | {i pakha} {q 2 ta}\n" + DETAILS, "2 hatpakha | 140 | 140"),
+        (TUPI + "c buy | {v sky blue} {q 1 ta}\nc add | {v off white} {q 1 ta}\n" + DETAILS,
+         "1 tupi sky blue + 1 tupi off white | 400 | 400"),
         ("s | {m Hex dumbbell} 5kg {u 900}\nc buy | {q 1 ta}\n" + DETAILS, "1 Hex dumbbell 5kg | 900 | 900"),
     ],
 )  # fmt: skip
