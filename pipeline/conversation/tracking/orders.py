@@ -199,8 +199,10 @@ def _item_risks(items: Sequence[Item], picks: Sequence[Pick]) -> Iterator[str]:
         if any(old.kind == "weight" for old in item.dropped) and not any(p.variants for p in _prices_of(pick)):
             yield "other_pack"
         yield from pick.offer.risks if pick.offer else ()
-        if pick.offer and any(v in pick.offer.asked and v not in item.variants for v in pick.variants):
-            yield "variant_only_asked"
+        if pick.offer and len({variant.key for variant in pick.offer.listed}) > 1 and not pick.variants:
+            yield "variant_unchosen"
+        if pick.offer and len(pick.offer.names) == 1 and not pick.offer.is_answered and items[1:]:
+            yield "item_unanswered"
 
 
 def _prices_of(pick: Pick) -> list[Price]:

@@ -28,6 +28,7 @@ def gist(data):
     ("script", "wanted"),
     [
         (ORDER, "1 Premium Kabli L | 1580 | 1580"),
+        (ORDER.replace("College road, Feni", "Thana road, Savar"), "1 Premium Kabli L | None | None"),
         (ORDER + "c change | *{v XL}", "1 Premium Kabli XL | 1580 | 1580"),
         (ORDER + "s confirm | total {t 1580}\nc change | {q 2 ta} koren", "2 Premium Kabli L | 3030 | 3030"),
         (ORDER + "c add | aro {q 1 ta} {v M}", "1 Premium Kabli L + 1 Premium Kabli M | 3030 | 3030"),
@@ -88,7 +89,6 @@ def test_an_order_stands(script, wanted):
         (ORDER + "c | @audio", "unsure"),
         (TUPI + "c buy | {q 2 dozen}\n" + DETAILS, "unsure"),
         (LIST + "c buy | {i Langra} ar {i Himsagar}\n" + DETAILS + "c change | {i Fazli} {q 2 kg} koren", "unsure"),
-        (ORDER.replace("College road, Feni", "Thana road, Savar"), "unsure"),
     ],
 )
 def test_a_person_must_look(script, reason):
