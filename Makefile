@@ -40,6 +40,6 @@ train: install
 
 # These examples are harder than most real messages, so the precision that is asked for on them is modest.
 train-generic train-flat: install
-	$(BIN)/fordo train --task complaint data/complaint/train.jsonl --precision 0.8 -o pipeline/readers/complaint --overwrite
-	$(BIN)/fordo train --task ticket data/ticket/train.jsonl --precision 0.9 -o pipeline/readers/ticket --overwrite
-	$(BIN)/fordo train --task review data/review/train.jsonl --precision 0.7 -o pipeline/readers/review --overwrite
+	$(BIN)/fordo train --task complaint data/complaint --precision 0.91 -o pipeline/readers/complaint --overwrite
+	$(BIN)/fordo train --task ticket data/ticket --precision 0.9 --steps 300 -o pipeline/readers/ticket --overwrite
+	$(BIN)/fordo train --task review data/review --precision 0.85 --steps 750 -o pipeline/readers/review --overwrite

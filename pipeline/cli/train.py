@@ -50,6 +50,9 @@ def train(
     rehearse: Annotated[
         bool, typer.Option(help="When continuing, also practise what the task's shipped reader was taught.")
     ] = True,
+    off_topic: Annotated[
+        bool, typer.Option(help="Teach a reader of your own task to be unsure of everyday text on other matters.")
+    ] = True,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a reader that is in the folder.")] = False,
 ) -> None:
     """Train a reader on examples. It is tested on some that are held back, and serves --backend reader:FOLDER."""
@@ -62,7 +65,8 @@ def train(
         ("turn", "fordo chats") if holds_dialogues(files) else (Path(task.id.name).name, f"--task {settings.task}")
     )
     folder = output or Path(f"{name}-reader")
-    print(train_reader(task, files, folder, Options(start, precision, steps, seed, rehearse, overwrite, from_scratch)))
+    options = Options(start, precision, steps, seed, rehearse, overwrite, from_scratch, off_topic)
+    print(train_reader(task, files, folder, options))
     print(f"\nWrote {folder}. Use it with {use} --backend reader:{folder}")
 
 

@@ -63,7 +63,7 @@ class Example:
 
 
 def read_examples(path: Path, sample: int | None = None) -> list[Example]:
-    """A folder stands for its `.txt` files. With `sample`, that many lines, spread evenly."""
+    """A folder stands for its `.txt` files, or else its `.jsonl` ones. `sample` lines are spread evenly."""
     examples = [
         each for file in _files(path) for each in (_read_dialogues if _is_dialogues(file) else _read_file)(file)
     ]
@@ -78,7 +78,7 @@ def holds_dialogues(paths: Sequence[Path]) -> bool:
 
 
 def _files(path: Path) -> list[Path]:
-    return sorted(path.glob("*.txt")) if path.is_dir() else [path]
+    return sorted(path.glob("*.txt")) or sorted(path.glob("*.jsonl")) if path.is_dir() else [path]
 
 
 def _is_dialogues(path: Path) -> bool:

@@ -20,10 +20,13 @@ class Base(BaseModel, frozen=True):
 
 
 class ReaderConfig(BaseModel, frozen=True):
-    format: Literal[1] = 1
+    # 2 is a generic reader with a fine-tuned encoder.
+    format: Literal[1, 2] = 1
     name: str
     base: Base = Base()
     layers: int
+    # Of a generic reader's fine-tuned encoder, if it has one. `layers` are then those of its frozen one.
+    tuned_layers: int = 0
     sound_buckets: int = 2**15
     # Whether it reads a turn after the turns before it, or a message alone.
     reads_turns: bool = False

@@ -51,8 +51,8 @@ def load_weights(folder: Path, base: Base) -> Weights:
     return {name: np.float32(stored[name] * stored.get(name + _SCALE, 1) + start.get(name, 0)) for name in names}  # type: ignore[misc]
 
 
-def save_weights(folder: Path, base: Base, weights: Weights) -> None:
-    """Store each matrix's difference from the base, quantised so that it compresses to about 4 bits a weight."""
+def save_weights(folder: Path, base: Base, weights: Weights, step: float = _STEP) -> None:
+    """Store each matrix's difference from the base, in about 4 bits a weight. Twice the `step` saves a bit."""
     start = base_weights(base, list(weights))
     stored: dict[str, NDArray[np.generic]] = {}
     for name, weight in weights.items():
@@ -61,6 +61,6 @@ def save_weights(folder: Path, base: Base, weights: Weights) -> None:
             stored[name] = change
             continue
         typical = np.sqrt(np.square(change).mean(axis=1, keepdims=True))
-        scale = np.maximum(typical * _STEP, np.abs(change).max(axis=1, keepdims=True) / 127) + np.float32(1e-12)
+        scale = np.maximum(typical * step, np.abs(change).max(axis=1, keepdims=True) / 127) + np.float32(1e-12)
         stored |= {name: np.rint(change / scale).astype(np.int8), name + _SCALE: scale}
     np.savez_compressed(folder / WEIGHTS_FILE, **stored)  # type: ignore[arg-type]

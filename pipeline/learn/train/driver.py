@@ -5,8 +5,9 @@ import hashlib
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from pipeline.backends.reader.generic.reader import unlearnt
 from pipeline.errors import FordoError
 from pipeline.learn.examples import Example, holds_dialogues
 from pipeline.learn.train.calibration import Prediction, fit_calibration, least_confidence
-from pipeline.learn.train.comparison import compare, describe, try_reader
+from pipeline.learn.train.comparison import Tried, compare, describe, try_reader
 from pipeline.learn.train.generic.trainer import GenericTrainer
 from pipeline.learn.train.trainer import Trainer
 from pipeline.learn.train.training_set import Aligned, Target, TrainingSet, UnalignedError, distinct_examples, hold_back
@@ -31,6 +32,7 @@ _REPORT_FORMAT = 1
 _PRECISION, _PRECISION_OF_OUTCOMES = 0.9, 0.97
 _LEAST_EXAMPLES = 10
 _LEAST_TO_RECALIBRATE = 30
+_FOLDS = 4
 _MAX_NAMED = 20
 _TITLES = {"held_back": "Held-back examples", "shipped": "The shipped reader's held-back examples"}
 
@@ -44,6 +46,7 @@ class Options:
     rehearse: bool = True
     overwrite: bool = False
     from_scratch: bool = False
+    off_topic: bool = True
 
 
 def train_reader(task: Task, files: Sequence[Path], output: Path, options: Options) -> str:
@@ -53,7 +56,7 @@ def train_reader(task: Task, files: Sequence[Path], output: Path, options: Optio
             raise FordoError(f"conversations give parcels, and cannot teach the task {task.id.name}; leave out --task")
         task = load_task("parcel")
     start = _start(task, options, of_turns)
-    trainer = _trainer(task, start, of_turns)
+    trainer = _trainer(task, start, of_turns, options)
     _check_output(output, start, options.overwrite)
     aligned, left_out = _align(trainer, distinct_examples(files, task))
     shipped_taught, shipped_held_back = _without(aligned, *_shipped(trainer, task))
@@ -74,13 +77,11 @@ def train_reader(task: Task, files: Sequence[Path], output: Path, options: Optio
             new = Path(scratch)
             training_set = TrainingSet([each.target for each in taught], [each.target for each in rehearsed])
             trainer.train(training_set, options.steps, options.seed, new)
-            tried = try_reader(new, task, [example for each in tests.values() for example in each], 0)
-            predictions = [answer for each in tried for answer in each.emitted]
+            examples = [example for each in tests.values() for example in each]
             before = load_config(old) if start and old else None
-            config, note = _calibrated(_named(new, task), predictions, options.precision, before)
-            config.save(new)
+            config, note, tried = _calibrate(new, task, examples, options.precision, before)
             comparisons = {
-                name: compare(try_reader(new, task, each), try_reader(old, task, each) if old else None)
+                name: compare([*islice(tried, len(each))], try_reader(old, task, each) if old else None)
                 for name, each in tests.items()
             }
             counts = {"taught": len(taught), "rehearsed": len(rehearsed), "left_out": left_out}
@@ -122,9 +123,9 @@ def _folder_of(reader: str | None) -> Path | None:
     return folder
 
 
-def _trainer(task: Task, start: Path | None, of_turns: bool) -> Trainer[Any]:
+def _trainer(task: Task, start: Path | None, of_turns: bool, options: Options) -> Trainer[Any]:
     if not task.rules:
-        return GenericTrainer(task, start)
+        return GenericTrainer(task, start, options.off_topic)
     # These alone need transformers, which is slow to import.
     from pipeline.learn.train.order.trainer import OrderTrainer
     from pipeline.learn.train.turn.trainer import TurnTrainer
@@ -181,6 +182,25 @@ def _named(folder: Path, task: Task) -> ReaderConfig:
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.iterdir()))).hexdigest()[:6]
     config = load_config(folder)
     return config.model_copy(update={"name": f"{'turn' if config.reads_turns else task.id.name}-{digest}"})
+
+
+def _calibrate(
+    folder: Path, task: Task, examples: Sequence[Example], precision: float | None, old: ReaderConfig | None
+) -> tuple[ReaderConfig, str, Iterator[Tried]]:
+    """Set the threshold by all the examples. Each is tried at one that the other folds chose, so as not to flatter."""
+    named, raw = _named(folder, task), try_reader(folder, task, examples, 0)
+
+    def save_without(fold: int | None) -> tuple[ReaderConfig, str]:
+        predictions = [answer for at, each in enumerate(raw) if at % _FOLDS != fold for answer in each.emitted]
+        config, note = _calibrated(named, predictions, precision, old)
+        config.save(folder)
+        return config, note
+
+    tried = list(raw)
+    for fold in range(min(_FOLDS, len(examples))):
+        save_without(fold)
+        tried[fold::_FOLDS] = try_reader(folder, task, examples[fold::_FOLDS])
+    return *save_without(None), iter(tried)
 
 
 def _calibrated(

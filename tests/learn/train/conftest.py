@@ -22,6 +22,7 @@ def save(tmp_path):
 
 @pytest.fixture(scope="session")
 def booking_reader(tmp_path_factory):
-    """The tutorial's reader, and the report on it."""
+    """The tutorial's reader with a short training, and the report on it."""
     folder = tmp_path_factory.mktemp("trained") / "booking"
-    return folder, train_reader(load_task(BOOKING / "booking.json"), [BOOKING / "train.jsonl"], folder, Options())
+    task = load_task(BOOKING / "booking.json")
+    return folder, train_reader(task, [BOOKING / "train.jsonl"], folder, Options(steps=40))

@@ -1,1 +1,1 @@
-"""The reader of any other task: linear models over hashed features and frozen embeddings."""
+"""The reader of any other task: a fine-tuned encoder, pooled with linear models over n-grams and embeddings."""

@@ -1,20 +1,25 @@
 """The reader of a task with no rules: each field is a label, a set of labels, or a span of the message.
 
-Its config lists the labels and, as `roles`, the fields that take a span, by JSON Pointer.
+Its config lists the labels and, as `roles`, the fields that take a span, by JSON Pointer. Its logits pool
+the linear models' and a fine-tuned encoder's, which err in different places. A reader of format 1 has only the former.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 
+import numpy as np
+
 from pipeline.backends.base import Answer, Request
-from pipeline.backends.confidence import Confidence, Estimate
-from pipeline.backends.reader.arrays import Array
+from pipeline.backends.confidence import Confidence, Estimate, calibrate
+from pipeline.backends.reader.arrays import Array, softmax
 from pipeline.backends.reader.config import ReaderConfig, load_config
 from pipeline.backends.reader.generic.embeddings import Embedder
 from pipeline.backends.reader.generic.features import message_features, word_features
-from pipeline.backends.reader.generic.slots import Logits, Slot, slots_of, takes_confidence
+from pipeline.backends.reader.generic.slots import IN_FIELD, Logits, Slot, slots_of, takes_confidence
+from pipeline.backends.reader.generic.tuned import TunedEncoder
 from pipeline.backends.reader.generic.weights import POSITIONS, load_linear_weights
 from pipeline.errors import FordoError
 from pipeline.records import Error, Evidence
@@ -24,6 +29,7 @@ from pipeline.task.pointers import join, split
 from pipeline.text import Findings
 
 _NO_WORDS = Answer(Draft(errors=(Error("unsure", "meaning", None, "the message holds no word to read"),)), 0)
+_OUT_OF_FIELD = Error("unsure", "meaning", None, "the message seems to be about something else than the reader's task")
 
 
 class GenericReader:
@@ -41,15 +47,22 @@ class GenericReader:
         self._slots = _slots(self.config, task)
         self._weights = load_linear_weights(folder, self.config)
         self._embedder = Embedder(self.config)
+        self._tuned = TunedEncoder(folder, self.config) if self.config.tuned_layers else None
         self._min_confidence = self.config.min_confidence if min_confidence is None else min_confidence
         self._confidence_fields = [name for name, field in task.root.properties.items() if takes_confidence(field)]
 
     def answer(self, requests: Sequence[Request]) -> list[Answer]:
-        read = self._embedder.read(request.findings.words for request in requests if request.findings.words)
-        return [self._answer(each.findings, *next(read)) if each.findings.words else _NO_WORDS for each in requests]
+        found = [request.findings for request in requests if request.findings.words]
+        read = self._embedder.read(each.words for each in found)
+        tuned = self._tuned.logits(each.words for each in found) if self._tuned else repeat(None)
+        answers = (
+            Answer(self._draft(findings, self._logits(findings, vectors, logits)), tokens)
+            for findings, (vectors, tokens), logits in zip(found, read, tuned, strict=False)
+        )
+        return [next(answers) if request.findings.words else _NO_WORDS for request in requests]
 
-    def _answer(self, findings: Findings, vectors: Array, tokens: int) -> Answer:
-        odds = self._logits(findings, vectors)
+    def _draft(self, findings: Findings, odds: Logits) -> Draft:
+        in_field = float(softmax(np.array([*odds.labels[IN_FIELD].values()]))[1]) if IN_FIELD in odds.labels else 1
         choices = {slot.name: slot.read(findings, odds) for slot in self._slots}
         stated = {name: choice for name, choice in choices.items() if choice.value is not None}
         draft = Draft(
@@ -57,21 +70,31 @@ class GenericReader:
             {join("", name): choice.evidence for name, choice in stated.items()},
         )
         chances: dict[str | None, float] = {join("", name): choice.chance for name, choice in choices.items()}
-        estimate = Estimate(math.prod(chances.values()), 1, chances)
+        estimate = Estimate(in_field * math.prod(chances.values()), 1, chances)
+        confidence = calibrate(estimate.whole, self.config.calibration)
+        if in_field < 0.5 and confidence < self._min_confidence:
+            return Draft(errors=(_OUT_OF_FIELD,), confidence=round(confidence, 4))
         draft = Confidence(estimate, self.config.calibration, self._min_confidence).apply_threshold(draft)
         data = draft.data | dict.fromkeys(self._confidence_fields, draft.confidence)
         evidence = draft.evidence | {join("", name): Evidence("model") for name in self._confidence_fields}
-        return Answer(replace(draft, data=data, evidence=evidence), tokens)
+        return replace(draft, data=data, evidence=evidence)
 
-    def _logits(self, findings: Findings, vectors: Array) -> Logits:
+    def _logits(self, findings: Findings, vectors: Array, tuned: tuple[Array, Array] | None) -> Logits:
         (labels, pieces), roles = self._weights, self.config.roles
         [whole] = labels.score_features([message_features(findings.words)]) + labels.score_vectors(vectors.mean(axis=0))
-        logits = iter(whole.tolist())
+        logits = iter((_pooled(whole, tuned[0]) if tuned else whole).tolist())
         odds = Logits({label: {value: next(logits) for value in own} for label, own in self.config.labels.items()}, {})
         if roles:
             words = pieces.score_features(word_features(findings.words)) + pieces.score_vectors(vectors)
+            words = _pooled(words, tuned[1]) if tuned else words
             odds.words.update(zip(roles, words.reshape(len(words), -1, len(POSITIONS)).swapaxes(0, 1), strict=True))
         return odds
+
+
+def _pooled(linear: Array, tuned: Array) -> Array:
+    """The encoder has learnt its examples by heart, so its logits are too sure. Readers of format 2 depend on this."""
+    pooled: Array = 0.6 * linear + 0.35 * tuned
+    return pooled
 
 
 def unlearnt(config: ReaderConfig, task: Task) -> str:

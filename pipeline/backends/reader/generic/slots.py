@@ -24,6 +24,8 @@ Bounds: TypeAlias = NDArray[np.int64]
 Labels: TypeAlias = dict[str, tuple[str, ...]]
 
 MAX_QUOTED_WORDS = 64
+# The label that says whether a message is of the task's field at all. It is no pointer, so no field has its name.
+IN_FIELD = "in_field"
 _SURE = 20
 _NO_NUMBER_OF = {"amount": ("article", "measure", "percent"), "count": ("measure", "percent")}
 

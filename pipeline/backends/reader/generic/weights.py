@@ -16,6 +16,8 @@ from pipeline.errors import FordoError
 LINEAR_WEIGHTS_FILE = "votes.npz"
 # A word has a logit for each: a span that starts with it, one that holds it, and one that ends with it.
 POSITIONS = ("first", "inside", "last")
+# The features' weights are rounded to this, so that they compress well.
+_STEP = 1 / 32
 
 Column = tuple[str, str]
 
@@ -57,7 +59,8 @@ def columns_of(config: ReaderConfig) -> tuple[list[Column], list[Column]]:
 
 def save_linear_weights(folder: Path, weights: LinearWeights) -> None:
     tables = {
-        name: table._replace(of_cues=table.of_cues.astype(np.float16)) for name, table in weights._asdict().items()
+        name: table._replace(of_cues=(np.rint(table.of_cues / _STEP) * _STEP + 0).astype(np.float16))
+        for name, table in weights._asdict().items()
     }
     stored = {f"{name}.{part}": array for name, table in tables.items() for part, array in table._asdict().items()}
     np.savez_compressed(folder / LINEAR_WEIGHTS_FILE, **stored)

@@ -12,11 +12,15 @@ from pipeline.text import Findings, find
 
 
 class AlignedExample(NamedTuple):
-    """`spans` holds each mention of each stated piece, by its field's name."""
+    """`spans` holds each mention of each stated piece, by its field's name. An off-topic message has no answer."""
 
     findings: Findings
     answer: Json
     spans: dict[str, list[Span]]
+
+    @property
+    def is_in_field(self) -> bool:
+        return bool(self.answer)
 
 
 def align_example(slots: Sequence[Slot], text: str, answer: Json) -> AlignedExample:
@@ -24,7 +28,7 @@ def align_example(slots: Sequence[Slot], text: str, answer: Json) -> AlignedExam
     if not findings.words:
         raise UnalignedError("the message holds no word")
     spans = {}
-    for slot in slots:
+    for slot in slots if answer else ():
         if answer[slot.name] is None and isinstance(slot, Gist):
             raise UnalignedError(f"`expect` lacks `{slot.name}`")
         if answer[slot.name] is not None and isinstance(slot, SpanSlot):

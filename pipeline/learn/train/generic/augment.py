@@ -19,7 +19,12 @@ def _unpunctuate(text: str, rng: random.Random) -> str:
     return re.sub(r"[,.।!?](?!\S)|\n", " ", text)
 
 
-_HABITS = ((romanise_loosely, 0.4), (mistype, 0.6), (_unpunctuate, 0.3))
+def _join_endings(text: str, rng: random.Random) -> str:
+    """A negation or a classifier is typed as a word of its own, or as an ending: ছিল না and ছিলনা."""
+    return re.sub(r"(?<=[^\s\d,.।!?]) (?=(?:না|নাই|নি|টা|টি|na|nai|ni|ta)(?![^\s,.।!?]))", "", text)
+
+
+_HABITS = ((_join_endings, 0.3), (romanise_loosely, 0.4), (mistype, 0.6), (_unpunctuate, 0.3))
 
 
 class GenericAugmenter:
@@ -30,7 +35,7 @@ class GenericAugmenter:
         self._unquoting: defaultdict[str, list[AlignedExample]] = defaultdict(list)
         self._quotes: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         for example in examples:
-            if not example.spans:
+            if example.is_in_field and not example.spans:
                 self._unquoting[self._choices(example.answer)].append(example)
             for name, spans in example.spans.items():
                 self._quotes[name, self._labels(example.answer)].append(spans[0].text)
@@ -45,7 +50,7 @@ class GenericAugmenter:
             return text
 
         text, answer = self._retyped(example, retype, rng)
-        if rng.random() < _JOIN_CHANCE and (alike := self._unquoting[self._choices(answer)]):
+        if answer and rng.random() < _JOIN_CHANCE and (alike := self._unquoting[self._choices(answer)]):
             # Two messages that make the same choices make them together too, and their sets add up.
             other = rng.choice(alike)
             text = rng.choice((". ", ", ", "\n")).join(rng.sample([text, retype(other.findings.text)], 2))

@@ -1,6 +1,7 @@
 """Fits the generic reader's two linear models. Each starts from old weights, and is regularised towards them."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from pipeline.backends.reader.arrays import Array
 from pipeline.backends.reader.generic.features import message_features, word_features
-from pipeline.backends.reader.generic.slots import Slot, SpanSlot, words_of
+from pipeline.backends.reader.generic.slots import IN_FIELD, Labels, Slot, SpanSlot, words_of
 from pipeline.backends.reader.generic.weights import POSITIONS, LinearModel
 from pipeline.learn.train.generic.align import AlignedExample
 from pipeline.learn.train.generic.regression import DenseFeatures, Loss, SparseFeatures, added, regress
@@ -29,22 +30,13 @@ class FitData(NamedTuple):
     steps: int
 
 
-def fit_labels(slots: Sequence[Slot], data: FitData, old: LinearModel) -> LinearModel:
+def fit_labels(labels: Labels, slots: Sequence[Slot], data: FitData, old: LinearModel) -> LinearModel:
     """Features and embeddings are fitted apart: together, the features would overfit and the embeddings go unused."""
     examples, vectors, copies, steps = data
-    values = {label: values for slot in slots for label, values in slot.labels.items()}
-    if not values:
+    if not labels:
         return old
-    chosen = ({k: v for slot in slots for k, v in slot.labels_of(each.answer[slot.name]).items()} for each in examples)
-    wanted = torch.tensor([[own[label] == value for label in values for value in values[label]] for own in chosen])
-    widths = [*map(len, values.values())]
-
-    def loss(logits: Tensor) -> Tensor:
-        return (
-            -(torch.cat([part.log_softmax(dim=1) for part in torch.split(logits, widths, dim=1)], 1) * wanted).sum()
-            / copies
-        )
-
+    wanted, widths = wanted_values(labels, slots, examples), [*map(len, labels.values())]
+    loss = label_loss(labels, wanted, copies)
     bags, means = (
         [message_features(each.findings.words) for each in examples],
         np.stack([v.mean(axis=0) for v in vectors]),
@@ -62,20 +54,47 @@ def fit_labels(slots: Sequence[Slot], data: FitData, old: LinearModel) -> Linear
 
 
 def fit_spans(slots: Sequence[SpanSlot], data: FitData, old: LinearModel) -> LinearModel:
-    examples, vectors, copies, steps = data
     if not slots:
         return old
+    in_field = [each.is_in_field for each in data.examples]
+    examples, vectors = [*compress(data.examples, in_field)], [*compress(data.vectors, in_field)]
+    loss, steps = span_loss(slots, examples, data.copies), data.steps
+    bags, rows = [bag for each in examples for bag in word_features(each.findings.words)], np.concatenate(vectors)
+    features, centred = SparseFeatures(bags), DenseFeatures(rows)
+    before = torch.from_numpy(old.score_features(bags) + old.score_vectors(rows))
+    of_features, of_vector = regress([(features, _SPAN_FEATURE_STD), (centred, _SPAN_VECTOR_STD)], before, loss, steps)
+    return added(old, features, of_features, centred.for_raw(of_vector))
+
+
+def wanted_values(labels: Labels, slots: Sequence[Slot], examples: Sequence[AlignedExample]) -> Tensor:
+    """For each example, whether it has each value of each label. One that is out of the field has no other label."""
+
+    def chosen(example: AlignedExample) -> dict[str, str]:
+        if not example.is_in_field:
+            return {IN_FIELD: "false"}
+        own = {label: value for slot in slots for label, value in slot.labels_of(example.answer[slot.name]).items()}
+        return own | {IN_FIELD: "true"}
+
+    columns = [(label, value) for label in labels for value in labels[label]]
+    return torch.tensor([[own.get(label) == value for label, value in columns] for own in map(chosen, examples)])
+
+
+def label_loss(labels: Labels, wanted: Tensor, copies: float = 1) -> Loss:
+    def loss(logits: Tensor) -> Tensor:
+        parts = torch.split(logits, [*map(len, labels.values())], dim=1)
+        return -(torch.cat([part.log_softmax(dim=1) for part in parts], dim=1) * wanted).sum() / copies
+
+    return loss
+
+
+def span_loss(slots: Sequence[SpanSlot], examples: Sequence[AlignedExample], copies: float = 1) -> Loss:
     losses = [_span_loss(slot, examples) for slot in slots]
 
     def loss(logits: Tensor) -> Tensor:
         parts = zip(losses, torch.split(logits, len(POSITIONS), dim=1), strict=True)
         return torch.stack([of_slot(part) for of_slot, part in parts]).sum().float() / copies
 
-    bags, rows = [bag for each in examples for bag in word_features(each.findings.words)], np.concatenate(vectors)
-    features, centred = SparseFeatures(bags), DenseFeatures(rows)
-    before = torch.from_numpy(old.score_features(bags) + old.score_vectors(rows))
-    of_features, of_vector = regress([(features, _SPAN_FEATURE_STD), (centred, _SPAN_VECTOR_STD)], before, loss, steps)
-    return added(old, features, of_features, centred.for_raw(of_vector))
+    return loss
 
 
 def _span_loss(slot: SpanSlot, examples: Sequence[AlignedExample]) -> Loss:

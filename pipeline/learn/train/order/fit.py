@@ -5,7 +5,7 @@ import platform
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
@@ -25,6 +25,8 @@ _BATCHES_SORTED_TOGETHER = 16
 _WARM_UP = 0.06
 # The tables that start from nothing must move faster than the pretrained layers.
 _RATE_FACTORS = {"sounds": 30.0, "kinds": 10.0, "projection": 3.0, "head": 3.0}
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,19 +61,10 @@ def fit(
 
     A label that a reading leaves out is not trained on it.
     """
-    _keep_freed_memory()
     torch.manual_seed(plan.seed)
-    network = Network(config, start).train()
-    groups: dict[float, list[Tensor]] = {}
-    for name, parameter in network.trained().items():
-        groups.setdefault(plan.rate * _RATE_FACTORS.get(name.split(".")[0], 1), []).append(parameter)
-    optimiser = torch.optim.AdamW([{"params": group, "lr": rate} for rate, group in groups.items()], fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (plan.steps * _WARM_UP), 1 - step / plan.steps)
-    )
-    batches = _batches(plan, draw)
-    for _ in with_progress(range(plan.steps), plan.steps, "Training"):
-        windows = next(batches)
+    network = Network(config, start)
+
+    def loss_of(windows: Sequence[Sequence[Supervised]]) -> Tensor:
         batch = [target for window in windows for target in window]
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
             logits = network([[target.passage for target in window] for window in windows])
@@ -84,15 +77,33 @@ def fit(
         for name, values in config.labels.items():
             wanted = torch.tensor([label_index(values, reading, name) for _, reading in batch])
             loss += plan.label_weight * _mean_loss(logits.labels[name], wanted)
-        optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
         if observe:
             for (_, reading), scores in zip(batch, logits.scores(), strict=True):
                 if reading:
                     observe(reading, scores)
+        return loss
+
+    drawn = batches(plan, draw, lambda window: sum(len(target.passage.words) + 1 for target in window))
+    return optimise(network, plan, map(loss_of, drawn))
+
+
+def optimise(network: Network, plan: Plan, losses: Iterator[Tensor]) -> Weights:
+    """A step for each loss, which is computed only when it is asked for."""
+    _keep_freed_memory()
+    network.train()
+    groups: dict[float, list[Tensor]] = {}
+    for name, parameter in network.trained().items():
+        groups.setdefault(plan.rate * _RATE_FACTORS.get(name.split(".")[0], 1), []).append(parameter)
+    optimiser = torch.optim.AdamW([{"params": group, "lr": rate} for rate, group in groups.items()], fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / (plan.steps * _WARM_UP), 1 - step / plan.steps)
+    )
+    for _ in with_progress(range(plan.steps), plan.steps, "Training"):
+        optimiser.zero_grad()
+        next(losses).backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimiser.step()
+        schedule.step()
     return network.weights()
 
 
@@ -104,15 +115,15 @@ def _keep_freed_memory() -> None:
         mallopt(trim_threshold, 2**31 - 1)
 
 
-def _batches(plan: Plan, draw: Callable[[random.Random], Sequence[Supervised]]) -> Iterator[list[Sequence[Supervised]]]:
+def batches(plan: Plan, draw: Callable[[random.Random], _T], length: Callable[[_T], int]) -> Iterator[list[_T]]:
     """Windows of like length go together, so that little is padding."""
     rng = random.Random(plan.seed)
     while True:
         drawn = (draw(rng) for _ in range(plan.batch * _BATCHES_SORTED_TOGETHER))
-        pool = sorted(drawn, key=lambda window: sum(len(target.passage.words) + 1 for target in window))
-        batches = [pool[at : at + plan.batch] for at in range(0, len(pool), plan.batch)]
-        rng.shuffle(batches)
-        yield from batches
+        pool = sorted(drawn, key=length)
+        cut = [pool[at : at + plan.batch] for at in range(0, len(pool), plan.batch)]
+        rng.shuffle(cut)
+        yield from cut
 
 
 def word_targets(target: Supervised, config: ReaderConfig) -> tuple[list[int], list[int]]:

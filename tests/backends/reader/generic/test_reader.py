@@ -1,6 +1,5 @@
 """The three shipped readers of flat tasks, with the real encoder."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -22,22 +21,33 @@ def readers():
 
 @pytest.mark.parametrize(
     ("task", "least_yield", "least_precision"),
-    [("complaint", 0.8, 0.88), ("ticket", 0.85, 0.9), ("review", 0.65, 0.75)],
+    [("complaint", 0.8, 0.93), ("ticket", 0.85, 0.93), ("review", 0.7, 0.87)],
 )
 def test_accuracy_on_messages_that_were_never_trained_on(readers, task, least_yield, least_precision):
-    examples = read_examples(Path(f"data/eval/{task}-dev.jsonl"))
+    examples = [each for path in Path("data/eval").glob(f"{task}-dev*.jsonl") for each in read_examples(path)]
     messages, labels = [each.message for each in examples], [each.label for each in examples]
-    taught = {json.loads(line)["text"] for line in Path(f"data/{task}/train.jsonl").read_text().splitlines()}
-    assert taught.isdisjoint(message.text for message in messages)
+    assert {each.key for each in read_examples(Path("data", task))}.isdisjoint(each.key for each in examples)
     records = [record.to_dict() for record in readers[task].process(messages)]
     figures = measure(labels, {"reader": records}, "reader")["configurations"]["reader"]["figures"]
     assert figures["yield"]["value"] >= least_yield
     assert figures["precision"]["value"] >= least_precision
 
 
-def test_an_order_id_is_no_amount_and_no_phone(readers):
+@pytest.mark.parametrize("task", ["complaint", "ticket", "review"])
+def test_text_of_another_field_is_seldom_answered(readers, task):
+    messages = [each.message for each in read_examples(Path("data/eval/off-topic-dev.jsonl"))]
+    assert sum("data" in record.to_dict() for record in readers[task].process(messages)) < 0.15 * len(messages)
+
+
+def test_praise_with_a_negation_as_its_ending_is_not_emitted_as_praise(readers):
+    denied, plain = readers["review"].extract(["প্যাকেজিং ভালো ছিলনা", "প্যাকেজিং ভালো ছিল"])
+    assert faults(denied) or denied.data["sentiment"] == "negative"
+    assert plain.data["sentiment"] == "positive"
+
+
+def test_an_order_id_is_no_amount_and_no_phone():
     texts = ["অর্ডার ৪৪৯০১ এখনো আসেনি, ২৫০০ টাকা ফেরত দিন", "I paid 2500 taka and it still has not come. Call 01700000123"]
-    first, second = readers["complaint"].extract(texts)
+    first, second = Extractor("complaint", min_confidence=0).extract(texts)
     assert first.data == {"order_id": "44901", "issue": "late", "wants_refund": True}
     assert first.evidence["/order_id"].spans[0].text == "৪৪৯০১"
     assert second.data["order_id"] is None

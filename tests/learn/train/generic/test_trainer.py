@@ -6,13 +6,21 @@ from pathlib import Path
 import pytest
 
 from pipeline import Extractor, FordoError
-from pipeline.backends.reader.config import ReaderConfig
+from pipeline.backends.confidence import calibrate
+from pipeline.backends.reader.config import ReaderConfig, load_config
+from pipeline.backends.reader.generic.tuned import TunedEncoder
+from pipeline.backends.reader.generic.weights import columns_of
+from pipeline.learn.train import driver
 from pipeline.learn.train.calibration import Prediction
+from pipeline.learn.train.comparison import Tried
 from pipeline.learn.train.driver import Options, _calibrated, train_reader
 from pipeline.learn.train.generic.augment import GenericAugmenter
 from pipeline.learn.train.generic.trainer import GenericTrainer
 from pipeline.learn.train.training_set import UnalignedError, distinct_examples, hold_back
 from pipeline.task.definition import load_task, make_task
+from pipeline.text import find
+from tests.release.support import RELEASE
+from tests.support.scripted import faults
 
 SCHEMA, EXAMPLES = Path("examples/booking/booking.json"), Path("examples/booking/train.jsonl")
 BOOKING = load_task(SCHEMA)
@@ -37,6 +45,62 @@ def test_a_trained_reader_reads_messages_that_it_never_saw(booking_reader):
     saved = json.loads((folder / "report.json").read_text())
     assert saved["taught"] + saved["held_back"]["examples"] == len(EXAMPLES.read_text().splitlines())
     assert f"Held-back examples: {saved['held_back']['examples']}" in report
+
+
+def test_the_encoder_alone_has_learnt_the_spans(booking_reader):
+    config, words = load_config(booking_reader[0]), find("Please cancel my table for tonight").words
+    [(_, rows)] = TunedEncoder(booking_reader[0], config).logits([words])
+    _, positions = columns_of(config)
+    assert words[rows[:, positions.index(("/when", "last"))].argmax()].text == "tonight"
+
+
+def test_a_trained_reader_is_unsure_of_other_matters(booking_reader):
+    texts = ["The minister opened a new bridge over the river", "বৃষ্টিতে ধানের খেত ডুবে গেছে"]
+    for letter in Extractor(SCHEMA, f"reader:{booking_reader[0]}").extract(texts):
+        assert faults(letter) == [("unsure", None)]
+        assert not letter.partial
+
+
+@pytest.mark.parametrize("rejects", [False, True])
+def test_without_off_topic_text_only_a_reject_teaches_the_field(rejects, save, tmp_path):
+    task = make_task({"properties": {"when": BOOKING.schema["properties"]["when"]}}, "own")
+    lines = [{"text": f"table for {count} tonight", "expect": {"when": "tonight"}} for count in range(2, 14)]
+    lines += [{"text": f"it rained for {count} days", "reject": "unsure"} for count in range(2, 14) if rejects]
+    train_reader(task, [save(*lines)], tmp_path / "new", Options(steps=2, off_topic=False))
+    [record] = Extractor(save(task.schema, name="own.json"), f"reader:{tmp_path / 'new'}").extract(["it rained"])
+    assert (faults(record) == [("unsure", None)]) == rejects
+
+
+def test_examples_that_are_all_rejected_are_refused(save, tmp_path):
+    lines = [{"text": f"hello {count}", "reject": "unsure"} for count in range(12)]
+    with pytest.raises(FordoError, match="needs answers to learn from"):
+        train_reader(BOOKING, [save(*lines)], tmp_path / "new", Options())
+
+
+def test_a_released_reader_continues_in_its_own_format(save, tmp_path, capsys):
+    lines = [booking(f"table for {count}", guests=count) for count in range(2, 9)]
+    file = save(*lines, {"text": "hello", "reject": "unsure"})
+    train_reader(BOOKING, [file], tmp_path / "new", Options(start=str(RELEASE / "flat-reader")))
+    assert "format 1 learns no `reject`" in capsys.readouterr().err
+    assert load_config(tmp_path / "new").format == 1
+    assert answers(tmp_path / "new", "Please cancel my reservation for tonight")[0]["request"] == "cancel"
+
+
+def test_no_example_is_tested_at_a_threshold_that_it_helped_to_choose(monkeypatch, tmp_path):
+    """The one wrong answer raises the threshold above itself, which would hide it from the report."""
+    ReaderConfig(name="own", layers=1, roles=(), labels={}).save(tmp_path)
+
+    def try_reader(folder, task, predictions, least=None):
+        config = load_config(folder)
+        least = config.min_confidence if least is None else least
+        passes = [calibrate(each.confidence, config.calibration) >= least for each in predictions]
+        return [Tried(1, [each] * ok, not ok, ok and each.right) for each, ok in zip(predictions, passes, strict=True)]
+
+    monkeypatch.setattr(driver, "try_reader", try_reader)
+    predictions = [Prediction(0.99, True)] * 39 + [Prediction(0.9, False)]
+    *_, tried = driver._calibrate(tmp_path, BOOKING, predictions, 0.99, None)
+    assert [*tried][-1].emitted
+    assert not try_reader(tmp_path, BOOKING, predictions)[-1].emitted
 
 
 def test_continuing_learns_a_new_value_and_keeps_the_old_ones(booking_reader, tmp_path, save):
@@ -97,7 +161,7 @@ def test_a_field_whose_values_are_not_in_the_messages_is_refused_by_name(kind, v
         (booking("a " * 4001), "the limit is 8000"),
         (booking("a " * 65, when="a " * 65), "from 1 to 64 words"),
         ({"text": "table", "expect": {"request": "book", "guest": 2}}, "has no field `guest`"),
-        ({"text": "hi", "reject": "not_an_order"}, "no `reject`"),
+        ({"text": "hi", "reject": "not_an_order"}, "no `reject` but `unsure`"),
     ],
 )
 def test_an_example_that_cannot_be_aligned_says_why(line, cause, save):
@@ -157,7 +221,8 @@ def test_a_damaged_reader_or_one_of_another_task_is_refused(booking_reader, tmp_
     for task in ("order", "ticket"):
         with pytest.raises(FordoError, match=r"another task|has not learnt `category`, `summary`"):
             Extractor(task, f"reader:{booking_reader[0]}")
-    damaged = shutil.copytree(booking_reader[0], tmp_path / "damaged")
-    (damaged / "votes.npz").write_bytes(b"PK")
-    with pytest.raises(FordoError, match=r"cannot read votes\.npz"):
-        Extractor(SCHEMA, f"reader:{damaged}")
+    for name in ("votes.npz", "weights.npz"):
+        damaged = shutil.copytree(booking_reader[0], tmp_path / name)
+        (damaged / name).write_bytes(b"PK")
+        with pytest.raises(FordoError, match=f"cannot read {name}"):
+            Extractor(SCHEMA, f"reader:{damaged}")
