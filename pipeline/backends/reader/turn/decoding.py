@@ -18,7 +18,7 @@ from pipeline.rules.reading import NO_ROLE
 
 # The network is surer than it is right.
 _TEMPERATURE = 1.5
-_LEAST_CHANCE = 0.03
+_LEAST_CHANCE = 0.06
 _CHARGES = ("delivery", "prepaid_delivery", "city_delivery", "suburb_delivery", "outside_delivery", "unit_delivery")
 _FAMILIES = (
     ("item", "mentioned_item", "dropped_item"),

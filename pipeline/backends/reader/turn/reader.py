@@ -22,8 +22,8 @@ from pipeline.errors import FordoError
 
 _MAX_ALTERNATIVES = 10
 # The encoder is spared a turn whose every role and label is this likely.
-_SURE = 0.995
-_LEXICAL_WEIGHT, _ENCODER_WEIGHT = 0.5, 0.6
+_SURE = 0.985
+_LEXICAL_WEIGHT, _ENCODER_WEIGHT = 0.55, 0.7
 # The labels that only one side's turns can have.
 _OF_SHOPS = ("confirm", "propose", "ask-pay", "got-pay")
 _OF_CUSTOMERS = ("buy", "bid", "add", "change", "new", "later", "pay", "same", "this-number")
