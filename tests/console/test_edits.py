@@ -76,6 +76,8 @@ def test_every_edit_that_may_be_sent_gives_the_amounts_that_were_shown(editor, p
         ("summed", {"items": [KABLI | {"quantity": 2}]}, {}, (3030, 3030), []),
         ("paid", {"items": [KABLI, LUNGI]}, {"discount": "80"}, (2300, 2100), []),
         ("priced", {}, {"lines": [{"unit_price": "1.4k"}], "advance": "৫০০"}, (1530, 1030), []),
+        ("priced", {}, {"discount": "১০%"}, (1435, 1435), []),
+        ("priced", {}, {"total": "50%"}, (None, None), ["/$bill/total"]),
         ("priced", {}, {"collect": "0"}, (1580, 0), []),
         (
             "priced",
@@ -119,6 +121,11 @@ def test_every_edit_that_may_be_sent_gives_the_amounts_that_were_shown(editor, p
 def test_the_bill_follows_what_is_typed(editor, profile, chat, form, bill, amounts, faults):
     shown = of_desk(editor, Desk(CHATS[chat], wait=4000, shop=profile, release_after=10**6), form, bill)
     assert (tuple(shown.amounts.values()), [error.field for error in shown.errors]) == (amounts, faults)
+
+
+def test_a_weight_is_no_count(editor, profile):
+    shown = of_desk(editor, Desk(ORDER, shop=profile), {"items": [KABLI | {"quantity": "20 gm"}]})
+    assert "/items/0/quantity" in [error.field for error in shown.errors]
 
 
 def test_figures_that_disagree_are_offered_and_never_chosen(editor, profile):

@@ -16,7 +16,7 @@ from pipeline.rules.money.own_bill import MOST_TAKA, OWN_BILL, OwnBill, OwnLine,
 from pipeline.rules.shop.delivery import Shipment, goods_in
 from pipeline.rules.shop.matches import load_of, look_up
 from pipeline.rules.shop.profile import Profile
-from pipeline.stream.replay.preview import read_amount
+from pipeline.stream.replay.preview import read_amount, read_share
 from pipeline.task.definition import OrderKind
 
 _Taka = Fraction | None
@@ -78,7 +78,10 @@ class LiveBill:
         old_discount = _discount(bill, goods)
         if stays and stated is not None:
             goods = stated - (_value(bill.delivery) or 0) + (old_discount or 0)
-        discount = self._read("discount", typed.discount, old_discount)
+        share = read_share(typed.discount)
+        # A share is of the goods, and comes to whole taka.
+        text = str(round(goods * share)) if goods and share is not None else typed.discount
+        discount = self._read("discount", text, old_discount)
         delivery, is_owed = self._delivery(goods and goods - (discount or 0), may_add=not stays)
         summed = None if goods is None or is_owed else goods + (delivery or 0) - (discount or 0)
         is_chosen = typed.has_prices or typed.delivery or typed.discount or self._has_changed(*_GOODS)

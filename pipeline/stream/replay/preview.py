@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import orjson
@@ -15,7 +16,7 @@ from pipeline.rules.money.figure import plain
 from pipeline.settings import Settings
 from pipeline.stream.agents.decode import from_letter
 from pipeline.task.definition import Task, load_task
-from pipeline.task.fields import Field
+from pipeline.task.fields import EvidenceKind, Field
 from pipeline.text import Number, district_of, find
 from pipeline.text.lexicon import WORDS
 
@@ -66,11 +67,17 @@ def read_value(text: str, field: Field) -> Any:
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
-        return _number(text) if field.types & {"integer", "number"} else text
+        return _number(text, field.evidence) if field.types & {"integer", "number"} else text
 
 
 def read_amount(text: str) -> int | float | str:
-    return _number(_without_thousands_points(text))
+    return _number(_without_thousands_points(text), "amount")
+
+
+def read_share(text: str) -> Fraction | None:
+    """A tenth for 10%, and None for what is no percentage."""
+    number = _only_number(text)
+    return number.value / 100 if number and number.unit == "percent" else None
 
 
 def _without_thousands_points(text: str) -> str:
@@ -78,9 +85,14 @@ def _without_thousands_points(text: str) -> str:
     return re.sub(r"(?<![\d.,])[1-9১-৯]\d{0,2}(?:\.\d{3})+(?![\d.,])(?! ?k)", lambda run: run[0].replace(".", ""), text)
 
 
-def _number(text: str) -> int | float | str:
-    """Such as ১,২০০, 1.5k, 500 tk or দেড় হাজার. Unlike `repair`, it takes a unit: the person has named the field."""
+def _number(text: str, evidence: EvidenceKind) -> int | float | str:
+    """Unlike `repair`, it takes a unit, since the person has named the field. But 10% is not 10 taka, nor 500 g 500."""
+    number = _only_number(text)
+    is_other = number and evidence in ("amount", "count") and number.unit in ("percent", "measure")
+    return plain(number.value) if number and not is_other else text
+
+
+def _only_number(text: str) -> Number | None:
+    """Such as ১,২০০, 1.5k, 500 tk or দেড় হাজার."""
     words = [word for word in find(text.rstrip("/=- ")).words if word.text not in WORDS["taka"] | {"৳"}]
-    if len(words) != 1 or not isinstance(number := words[0].found, Number):
-        return text
-    return plain(number.value)
+    return words[0].found if len(words) == 1 and isinstance(words[0].found, Number) else None
