@@ -20,7 +20,7 @@ from tests.support.desk import Desk
 from tests.support.dialogues import ORDER
 
 EVENT = Desk(ORDER).last
-LAST_TURN = "kotha " * 100 + "ব\u09dc সাইজের শা\u09a1\u09bcি ২টা, bikolpo +৮৮০ ১৮১১-২২২৩৩৩"
+LAST_TURN = "kotha " * 100 + "ব\u09dc সাইজের শা\u09a1\u09bcি ২টা, bikolpo +৮৮০ ১৮১১-২২২৩৩৩ dam 2,750"
 
 
 @pytest.fixture
@@ -61,6 +61,7 @@ def test_any_word_is_found_however_it_is_typed(settings):
         "bikolpo kabli",
         "bikol premi",
     ]
+    hits += ["1700-000123", "1700 000 123", "+88017", "৳1,580", "2750", "২,৭৫০"]
     hits += [invoice, invoice.lower().replace("-", ""), invoice[2:], EVENT.order, '"rumi" (kabli)*']
     misses = ["rumi habib", "01700000124", "umi", "😍", '"', "rumi OR habib", "§"]
     with open_database(settings) as database:

@@ -19,7 +19,7 @@ from pipeline.errors import FordoError
 from pipeline.messages import make_uid
 from pipeline.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 _APPLICATION = int.from_bytes(b"Frdo")
 _SCHEMA = Path(__file__).with_name("schema.sql")
 # An id is a time in milliseconds, with room for this many rows in each.

@@ -11,10 +11,10 @@ from pipeline.text import normalise
 _NUKTA = "\u09bc"
 _WORD = re.compile(r"(?:[^\W_]|[\u0980-\u09e3])+")
 _PART = re.compile(r"[0-9]+|[^0-9]+")
-_DASHED = re.compile(r"(?<![0-9])[0-9]+(?:-[0-9]+)+")
+_GROUPED = re.compile(r"(?<![0-9])(?:[0-9]+(?:-[0-9]+)+|[0-9]{1,3}(?:,[0-9]{2})*(?:,[0-9]{3})+(?![0-9]))")
 _COUNTRY = r"(?<![0-9])(?:\(?(?:\+ ?|00)?88\)?[ -]{0,2})?"
-_MOBILE = _COUNTRY + r"(?:0\)?[ -]{0,2}\(?|(?=1[0-9]{9}))(1(?:[ .)-]{0,3}[0-9]){%s})(?![0-9])"
-_WHOLE_MOBILE, _BEGUN_MOBILE = re.compile(_MOBILE % "9"), re.compile(_MOBILE % "2,9")
+_MOBILE = _COUNTRY + r"(?:0\)?[ -]{0,2}\(?|(?=1[3-9](?:[ -]?[0-9]){8}))(1(?:[ .)-]{0,3}[0-9]){%s})(?![0-9])"
+_WHOLE_MOBILE, _BEGUN_MOBILE = re.compile(_MOBILE % "9"), re.compile(_MOBILE % "1,9")
 # As in schema.sql. A shorter word must match whole: too many begin so.
 _INDEXED_PREFIXES = (3, 4)
 _MOST_TERMS = 16
@@ -31,7 +31,7 @@ def words_of(texts: Iterable[str]) -> set[str]:
 
 def search_words(search: str) -> list[str]:
     text = _BEGUN_MOBILE.sub(lambda phone: f" {_digits(phone)} ", _fold(search))
-    return _WORD.findall(_DASHED.sub(lambda run: run[0].replace("-", ""), text))
+    return _WORD.findall(_GROUPED.sub(lambda run: _only_digits(run[0]), text))
 
 
 def match_expression(db: sqlite3.Connection, table: str, search: str) -> str:
@@ -69,12 +69,16 @@ def _fold_chunk(chunk: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def _words_of_chunk(chunk: str) -> tuple[str, ...]:
-    """ "2ta" is also "2" and "ta", and "12-34" also "1234"."""
+    """ "2ta" is also "2" and "ta", and "12-34" or "1,234" also "1234"."""
     words = _WORD.findall(chunk)
     # An id would fall into a dozen meaningless parts.
     parts = [part for word in words if len(own := _PART.findall(word)) <= 3 for part in own]
-    return (*words, *parts, *(run.replace("-", "") for run in _DASHED.findall(chunk)))
+    return (*words, *parts, *map(_only_digits, _GROUPED.findall(chunk)))
 
 
 def _digits(phone: re.Match[str]) -> str:
-    return "0" + re.sub("[^0-9]", "", phone[1])
+    return "0" + _only_digits(phone[1])
+
+
+def _only_digits(text: str) -> str:
+    return re.sub("[^0-9]", "", text)
