@@ -72,16 +72,15 @@ class Tally:
         reason, usage = reason_of(record), record["usage"]
         counts = {("tokens", direction): int(usage[f"{direction}_tokens"]) for direction in ("input", "output")}
         # A message counts once, at its first reading. A replay adds its cost, and its result if it gives one.
-        if not record["replays"]:
+        if not reason and _is_by_person(record):
+            keys = [("outcomes", "corrected")]
+        elif not record["replays"]:
             keys = [("outcomes", "dead_letter" if reason else "result"), ("attempts", str(int(usage["attempts"])))]
             faults = (error for error in record.get("errors", ()) if not is_waiting(error))
             keys += [("fields", self._field(error["field"])) for error in faults]
             keys += [("reasons", reason)] if reason else []
-        elif not reason:
-            by_person = any(attempt["backend"] == "person" for attempt in record["attempts"])
-            keys = [("outcomes", "corrected" if by_person else "replayed")]
         else:
-            keys = []
+            keys = [] if reason else [("outcomes", "replayed")]
         return counts | dict.fromkeys(keys, 1)
 
     def _field(self, pointer: str | None) -> str:
@@ -121,6 +120,12 @@ class Overview:
                     self._offsets[partition] = record.offset + 1
                 self._offsets[partition] = max(end, self._offsets[partition])
         self._tally.forget_before(oldest)
+
+
+def _is_by_person(result: Json) -> bool:
+    """A conversation's order is released as a first reading, and only its evidence tells of a correction."""
+    origins = [entry["origin"] for entry in result["evidence"].values()]
+    return "person" in (*origins, *(attempt["backend"] for attempt in result["attempts"]))
 
 
 def _plot(counts: Counts, plot: str) -> list[tuple[str, int]]:

@@ -4,10 +4,12 @@ import time
 
 import orjson
 
+from pipeline import Result
 from pipeline.console.overview import Tally
 from pipeline.extract import Extractor
 from tests.console.clerk import PATIENCE, eventually, thread_console
-from tests.support import marked
+from tests.support import dialogues, marked
+from tests.support.desk import Desk
 from tests.support.shop import NO_DISTRICT, ORDER, message
 
 DAY = 86_400
@@ -64,6 +66,15 @@ def test_a_record_falls_in_the_bar_of_its_time_and_a_replay_adds_only_its_tokens
     assert [tally.figures(period, now)["attempts"] for period in ("day", "week")] == [[("2", 2)], [("2", 3)]]
     tally.forget_before(now)
     assert tally.figures("week", now)["outcomes"] == [("result", 1)]
+
+
+def test_a_conversation_that_a_person_corrected_did_not_go_straight_through():
+    desk, tally = Desk(dialogues.ORDER), Tally(())
+    desk.do("change", values={"/name": "Mitu"})
+    desk.released()
+    [result] = [each for each in desk.outputs if isinstance(each, Result)]
+    tally.add(result.to_json(), 0)
+    assert tally.figures("day", 0)["outcomes"] == [("corrected", 1)]
 
 
 def test_an_amount_that_only_waits_is_no_failure_and_a_clerk_sees_their_own_shops(profile):
