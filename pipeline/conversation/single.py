@@ -14,11 +14,15 @@ def outputs_of_single(message: Message, now: float, extractor: Extractor) -> lis
     return with_events(message, now, record)
 
 
+def order_id(message: Message, now: float) -> str:
+    """A caller's id may repeat, so the text tells two orders apart."""
+    return make_uid(message.meta.get("shop"), None, turn_id(message, now), message.text)
+
+
 def with_events(message: Message, now: float, record: Result | DeadLetter) -> list[OrderEvent | Result | DeadLetter]:
     if isinstance(record, DeadLetter):
         return [record]
-    # A caller's id may repeat, so the text tells two orders apart.
-    order = make_uid(message.meta.get("shop"), None, turn_id(message, now), message.text)
+    order = order_id(message, now)
     placed = OrderEvent(
         order=order,
         revision=1,

@@ -1,12 +1,15 @@
 """Finding all that belongs to one customer, and erasing it."""
 
+import contextlib
 from dataclasses import dataclass, field
 
 from pipeline.conversation.commands import Command
 from pipeline.conversation.records import Subject, subject_of
+from pipeline.conversation.single import order_id
 from pipeline.errors import FordoError
 from pipeline.records import Json
 from pipeline.settings import Settings
+from pipeline.stream.agents.decode import from_letter
 from pipeline.stream.orders.summaries import is_of_shop
 from pipeline.stream.orders.view import Orders
 from pipeline.stream.replay import DeadLetters, Filter, LetterSummary
@@ -44,6 +47,9 @@ async def find_traces(
         traces, shops[subject] = found.setdefault(subject, Traces()), letter.get("meta", {}).get("shop")
         traces.letters.append(entry)
         traces.phones |= _phones(letter, settings) if phone else set()
+        # A person may have typed the phone, or mended it, so that only one of the two has it.
+        if entry.status == "replayed" and (sent := _order_of(letter, settings)) in found:
+            traces.phones = found[sent].phones = traces.phones | found[sent].phones
 
     def matches(subject: Subject, traces: Traces) -> bool:
         if phone:
@@ -63,6 +69,14 @@ async def erase(orders: Orders, letters: DeadLetters, found: dict[Subject, Trace
     outcomes = await orders.send(commands, patience)
     if None in outcomes or any(each.kind == "pending" for each in await letters.wait(receipts, patience)):
         raise FordoError("no worker has answered yet; the request waits in Kafka for one")
+
+
+def _order_of(letter: Json, settings: Settings) -> Subject:
+    """The order that a single message's letter gave. Of any other letter, its own subject."""
+    with contextlib.suppress(TypeError, ValueError):
+        if "turns" not in letter:
+            return subject_of({"order": order_id(from_letter(letter, settings), 0), "meta": letter.get("meta")})
+    return subject_of(letter)
 
 
 def _phones(letter: Json, settings: Settings) -> set[str]:
