@@ -19,6 +19,7 @@ from pipeline.console.work.cases import Case, Kind, NoSuchCaseError
 from pipeline.console.work.edits import Edit, Editor
 from pipeline.console.work.forms import describe_task
 from pipeline.console.work.products import find_products
+from pipeline.console.work.sender import Sender
 from pipeline.console.work.sheet import SheetOrder, make_sheet
 from pipeline.records import Json
 from pipeline.rules.shop.profile import Shops
@@ -41,6 +42,7 @@ class Api:
     database: Database
     refresher: Refresher
     editor: Editor
+    sender: Sender
     actions: Actions
     overview: Overview
     try_box: TryMessage
@@ -116,9 +118,9 @@ class Api:
         # A cancellation that the view lacks would be shipped.
         if health["trouble"] or not health["complete"]:
             raise web.HTTPServiceUnavailable(text=health["trouble"] or "the console is still reading the orders")
-        return _answer(
-            await make_sheet(self.database, wanted, request[CLERK], self.shops.current if self.shops else None)
-        )
+        profiles = self.shops.current if self.shops else None
+        async with self.sender.lock:
+            return _answer(await make_sheet(self.database, self.sender, wanted, request[CLERK], profiles))
 
     async def _figures(self, request: web.Request) -> web.Response:
         period, shops = _PERIOD.validate_python(request.query.get("period")), request[CLERK].shops

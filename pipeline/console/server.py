@@ -21,6 +21,7 @@ from pipeline.console.view.follower import Follower
 from pipeline.console.work.actions import Actions
 from pipeline.console.work.cases import NoSuchCaseError
 from pipeline.console.work.edits import Editor
+from pipeline.console.work.sender import Sender
 from pipeline.console.work.sheet import TooManyError
 from pipeline.errors import FordoError
 from pipeline.rules.shop.profile import Shops
@@ -47,12 +48,13 @@ async def open_console(settings: Settings, patience: float) -> AsyncIterator[str
             contextlib.aclosing(Overview(settings, follower, editor.task.fields))
         )
         try_box = stack.enter_context(contextlib.closing(TryMessage(settings)))
-        actions = Actions(settings, database, follower, refresher, editor, patience)
+        sender = Sender(settings, database, follower)
+        actions = Actions(database.reading, sender, refresher, editor, patience)
         app = web.Application()
         auth.protect(app)
         app.middlewares.append(_explain_failures)
         app.add_routes(page_routes())
-        app.add_routes(Api(settings, shops, database, refresher, editor, actions, overview, try_box).routes())
+        app.add_routes(Api(settings, shops, database, refresher, editor, sender, actions, overview, try_box).routes())
         url = await stack.enter_async_context(_serving(app, settings))
         await follower.check()
         await refresher.catch_up(_FIRST_READ_SECONDS)

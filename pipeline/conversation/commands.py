@@ -11,7 +11,7 @@ from pipeline.records import Json
 from pipeline.stored import Stored
 
 CommandAction: TypeAlias = Literal[
-    "change", "hold", "release", "cancel", "paid", "reread", "dismiss", "reopen", "forget", "book", "booked"
+    "change", "hold", "release", "cancel", "paid", "reread", "dismiss", "reopen", "forget", "book", "booked", "sheet"
 ]
 
 
@@ -28,6 +28,7 @@ class Command(Stored, frozen=True):
     revision: NonNegativeInt | None = None
     letter: str | None = Field(default=None, max_length=64)
     was_dismissed: bool = False
+    # What a change sets, or the order's data as a courier's sheet has it.
     values: Json | None = None
     # The amounts that the person saw, by field name. The command is refused if it would give others.
     amounts: dict[str, int | float | None] | None = None
@@ -38,8 +39,8 @@ class Command(Stored, frozen=True):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if (self.action == "change") != (self.values is not None) or is_too_deep(self.values):
-            raise ValueError("values belong to a change")
+        if (self.action in ("change", "sheet")) != (self.values is not None) or is_too_deep(self.values):
+            raise ValueError("values belong to a change or a sheet")
         if (self.action == "paid") != (self.taka is not None):
             raise ValueError("taka belong to a payment")
         if (self.action == "booked") != (self.tracking is not None):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from pipeline.conversation.clerk.actions import RELEASES, after_rereading, is_current, ruled
+from pipeline.conversation.clerk.actions import RELEASES, after_rereading, is_current, put_on_sheet, ruled
 from pipeline.conversation.clerk.rulings import Overlay
 from pipeline.conversation.commands import Command
 from pipeline.conversation.limits import is_over_limit, within_limits
@@ -103,6 +103,11 @@ def _carry_out(
     state: ConversationState, order: OrderState | None, command: Command, now: float, reader: ConversationReader
 ) -> Stepped:
     outputs: list[ConversationOutput] = []
+    if command.action == "sheet":
+        # No state keeps a single message's order, so the command itself is the record of its sheet.
+        if order:
+            state = _with_order(state, put_on_sheet(order, command, _outbox(state, now, reader, outputs, command.who)))
+        return Stepped(state, outputs)
     if order is None:
         # The letter of a conversation that could not be read names no order, and must still be closed.
         if not command.letter or command.action not in ("reread", "dismiss"):

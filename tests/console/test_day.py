@@ -8,7 +8,9 @@ import shutil
 import orjson
 import pytest
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
+from pipeline.cli.app import app
 from pipeline.console.page import STATIC
 from pipeline.conversation.commands import Command
 from pipeline.rules.money.own_bill import OTHER_AMOUNTS
@@ -136,6 +138,7 @@ def test_a_clerks_day(shop, console, visit, name, device, language):
         assert [each["data"]["collect_taka"] for each in shop.about(letter["id"]) if "data" in each] == [3520]
         close_the_day(screen, second)
         assert shop.events_of(f"{name}-2", until="cancelled")[-1]["by"] == f"{name}-clerk"
+        assert console.api(f"orders/{second}", token=SHARED)["actions"] == ["hold"]
 
 
 def complete_the_order(screen, letter):
@@ -258,12 +261,22 @@ def test_an_order_is_booked_or_its_booking_noted(shop, console, visit):
     eventually(lambda: console.api("orders?search=sf-4711", token=SHARED)["total"] == 1)
 
 
+def test_a_refused_turn_is_not_offered_as_an_order(shop, console):
+    shop.publish(orjson.dumps({"text": "refused", "meta": {"conversation": "c", "sent_at": "noon"}}))
+    [entry] = eventually(lambda: console.api("letters?search=refused", token=SHARED)["entries"])
+    assert console.api(f"letters/{entry['uid']}", token=SHARED)["actions"] == ["replay", "dismiss"]
+
+
 def test_a_clerk_reaches_only_their_own_shops(shop, console):
     order, own = place(shop, console, "private", "other", ORDER.replace("Rumi", "Private")), token_of("courier")
     held = console.api(f"orders/{order}", {"action": "hold", "revision": 1}, token_of("other"))
     headers, uid = {"Authorization": f"Bearer {own}"}, held["entry"]["uid"]
     decision = {"action": "cancel", "revision": 2}
     tries = [(f"orders/{order}", None), (f"letters/{uid}", None), (f"orders/{order}/products", None)]
+    tries += [
+        (f"letters/{uid}/preview", {}),
+        ("letters", {"decisions": {uid: {"action": "dismiss", "status": "open"}}}),
+    ]
     tries += [
         (f"orders/{order}", decision),
         (f"orders/{order}/preview", {}),
@@ -274,7 +287,8 @@ def test_a_clerk_reaches_only_their_own_shops(shop, console):
     for path in ("orders?search=private", "orders?shop=other", f"letters?watch={uid}", "sums?shop=other"):
         answer = console.api(path, token=own)
         assert not answer["total"] and not answer.get("watched")
-    assert console.api("sheet", {"orders": [order]}, own) == {"count": 0, "collect": 0, "left_out": []}
+    assert console.api("sheet", {"orders": [order]}, own).items() >= {"count": 0, "left_out": []}.items()
+    assert console.api("sheet", {"query": {"shop": "Other"}}, own).items() >= {"count": 0, "left_out": []}.items()
     assert console.api("task", token=own)["shops"] == ["courier"]
 
     seen = {"letter": uid, "status": "open"}
@@ -328,7 +342,30 @@ def test_an_erased_customer_leaves_the_file_and_a_view_built_anew_is_the_same(sh
 
     def lists(own):
         answers = [own.api(path, token=SHARED) for path in ("orders", "letters?status=all", "orders?search=nibo")]
-        return [[entry | {"is_on_sheet": None} for entry in answer["entries"]] for answer in answers]
+        return [answer["entries"] for answer in answers]
 
+    sheeted = place(shop, console, "sheeted", "other", ORDER.replace("000123", "000125"))
+    single = marked_letter(shop, "single", "{n Zorawar} {i panjabi} {q 2ta}", "parcel", meta={"shop": "other"})
+    form = single["partial"] | {"address": "College road, Feni", "phone": "01900000223"}
+    decision = {"action": "correct", "status": "open", "form": form, "bill": {"total": "900", "advance": "0"}}
+    console.api(f"letters/{single['uid']}", decision, SHARED)
+    [sent] = eventually(lambda: console.api("orders?search=01900000223", token=SHARED)["entries"])
+    wanted = {"orders": [sheeted, sent["uid"]]}
+    assert console.api("sheet", wanted, SHARED)["left_out"] == []
+    eventually(lambda: console.api(f"orders/{sheeted}", token=SHARED)["order"]["stage"] == "booked")
     with open_console(shop) as anew:
         eventually(lambda: lists(anew) == lists(console))
+        assert [each["cause"] for each in anew.api("sheet", wanted, SHARED)["left_out"]] == ["on_sheet"] * 2
+        assert anew.api("sheet", wanted | {"again": True}, SHARED)["count"] == 2
+
+    # Only the clerk gave this phone, so the letter is found through its order.
+    assert console.api("letters?status=all&search=zorawar", token=SHARED)["total"] == 1
+    CliRunner().invoke(app, ["forget", "--phone", "01900000223", "--yes"], env=shop.environment())
+    eventually(
+        lambda: (
+            not any(
+                console.api(f"{each}search=zorawar", token=SHARED)["total"]
+                for each in ("orders?", "letters?status=all&")
+            )
+        )
+    )

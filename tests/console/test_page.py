@@ -381,7 +381,8 @@ def test_the_form_serves_lists_sets_labels_and_fields_that_may_be_null(shop, vis
         expect(page.get_by_text("All done.")).to_be_visible()
         page.get_by_role("link", name="Orders").tap()
         expect(page.locator(".entries a")).to_contain_text(["gamcha lal"])
-        assert [each["cause"] for each in console.api("sheet", {})["left_out"]] == ["no_amount"]
+        sheet = console.api("sheet", {})
+        assert ([each["cause"] for each in sheet["left_out"]], sheet["is_recorded"]) == (["no_amount"], False)
 
     [result] = eventually(shop.results)
     assert result["data"] == letter["partial"] | {

@@ -11,7 +11,7 @@ import orjson
 from pydantic import BaseModel, Field
 
 from pipeline.console.view.database import first_id, seconds_of, unpack
-from pipeline.console.view.requests import queued_for
+from pipeline.console.view.requests import is_on_sheet, queued_for
 from pipeline.console.view.rows import LAST_SECOND, Stage, invoice_for, is_of_conversation
 from pipeline.console.view.search import match_expression, tag
 from pipeline.records import Json
@@ -146,8 +146,7 @@ def order_entry(db: sqlite3.Connection, row: sqlite3.Row) -> Json:
     event = unpack(row["record"])
     own = {name: row[name] for name in ("stage", "revision", "shop", "total", "collect")}
     told = {name: event.get(name) for name in ("id", "data", "note", "booking")}
-    is_on_sheet = db.execute("SELECT 1 FROM requests WHERE target = ? AND action = 'sheet'", [row["name"]]).fetchone()
-    marks = {"queued": queued_for(db, row["name"]), "is_on_sheet": bool(is_on_sheet)}
+    marks = {"queued": queued_for(db, row["name"]), "is_on_sheet": is_on_sheet(db, row["name"])}
     marks |= {"is_of_conversation": is_of_conversation(event)}
     return own | told | marks | {"uid": row["name"], "invoice": invoice_for(event), "time": _time(row)}
 

@@ -78,6 +78,11 @@ def queued_for(db: sqlite3.Connection, target: str) -> Json | None:
     return row and dict(row)
 
 
+def is_on_sheet(db: sqlite3.Connection, target: str) -> bool:
+    """The sheet was handed out with the request, whatever a worker has made of that."""
+    return bool(db.execute("SELECT 1 FROM requests WHERE target = ? AND action = 'sheet'", [target]).fetchone())
+
+
 def longest_wait(db: sqlite3.Connection) -> float:
     """The seconds for which no worker has answered the oldest queued request."""
     query = "SELECT min(at) FROM requests WHERE outcome IS NULL AND at > ?"

@@ -33,6 +33,12 @@ def stage_of(event: Json) -> str:
     return "shipped" if event["shipped"] else "standing" if event["released_revision"] is None else "released"
 
 
+def is_untracked(event: Json) -> bool:
+    """Whether it is booked by a sheet alone, and no courier's code for it is known."""
+    booking = event["booking"] or {}
+    return booking.get("status") == "booked" and not (booking.get("tracking_code") or booking.get("consignment_id"))
+
+
 def as_order(result: Json, at: float) -> Json:
     """A worker of single messages writes no events. Its result is an order at revision 0, released at once."""
     kept = {key: result.get(key) for key in ("id", "uid", "source", "replays", "data", "evidence", "bill", "meta")}

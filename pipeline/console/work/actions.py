@@ -5,38 +5,23 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from pipeline.console.clerks import Clerk
 from pipeline.console.refresher import Refresher
-from pipeline.console.view.database import Database
-from pipeline.console.view.follower import Follower
 from pipeline.console.view.lists import MOST, letter_entry
-from pipeline.console.view.requests import (
-    COMMANDS,
-    deeds_on,
-    longest_wait,
-    note_request,
-    note_stale,
-    queued_for,
-    request_named,
-)
+from pipeline.console.view.requests import COMMANDS, deeds_on, longest_wait, queued_for, request_named
 from pipeline.console.views import error_views
 from pipeline.console.work.cases import Case, NoSuchCaseError
 from pipeline.console.work.edits import Edit, Editor, Preview
+from pipeline.console.work.sender import Sender
 from pipeline.conversation.commands import Command
-from pipeline.errors import FordoError
 from pipeline.records import Error, Json
 from pipeline.rules.money.own_bill import OTHER_AMOUNTS, OWN_BILL
-from pipeline.settings import Settings
-from pipeline.stream.conversations.keys import keys_of
-from pipeline.stream.kafka.connection import Connection, kafka_errors
-from pipeline.stream.kafka.topics import Topics
 from pipeline.stream.replay.formats import Amounts, Part, ReplayRequest, request_for
 
-_SEND_SECONDS = 8
 # How long an outcome is held back for the records that were committed with it.
 _STRAGGLER_SECONDS = 5
 _OF_LETTER = ("correct", "replay", "dismiss", "reopen")
@@ -70,30 +55,18 @@ class RefusedError(Exception):
         self.errors = errors
 
 
-class _Outgoing(NamedTuple):
-    case: Case
-    decision: Decision
-    request: Command | ReplayRequest
-
-
 class Actions:
     def __init__(
-        self,
-        settings: Settings,
-        database: Database,
-        follower: Follower,
-        refresher: Refresher,
-        editor: Editor,
-        patience: float,
+        self, db: sqlite3.Connection, sender: Sender, refresher: Refresher, editor: Editor, patience: float
     ) -> None:
-        self._settings, self._topics, self._connection = settings, Topics.from_settings(settings), Connection(settings)
-        self._database, self._db, self._follower, self._refresher = database, database.reading, follower, refresher
-        self._editor, self._patience = editor, patience
-        self._sending = asyncio.Lock()
+        self._db, self._sender, self._refresher, self._editor, self._patience = db, sender, refresher, editor, patience
 
     def allowed(self, case: Case) -> list[str]:
         profile = self._editor.profile_of(case)
-        return case.actions(self._editor.task, has_courier=bool(profile and profile.courier))
+        actions = case.actions(self._editor.task, has_courier=bool(profile and profile.courier))
+        # A turn that was refused is no order of its own, so the worker would take no correction of it.
+        is_turn = not case.is_of_conversation and "conversation" in (case.record.get("meta") or {})
+        return [each for each in actions if not (each == "correct" and is_turn and self._sender.has_conversations)]
 
     async def decide(self, decisions: Sequence[tuple[Case, Decision]], clerk: Clerk) -> list[Json]:
         """Each `outcome` is result, dead_letter, dismissed, reopened, stale, refused, pending, or queued.
@@ -102,7 +75,7 @@ class Actions:
         """
         is_worker_away = longest_wait(self._db) > self._patience
         answers: dict[str, Json] = {}
-        async with self._sending:
+        async with self._sender.lock:
             outgoing = []
             repeats = {each.request for _, each in decisions if request_named(self._db, each.request)}
             for case, decision in (pair for pair in decisions if pair[1].request not in repeats):
@@ -110,11 +83,11 @@ class Actions:
                     if hindrance := self._hindrance(case, decision):
                         answers[decision.request] = self._answer(case, hindrance)
                     else:
-                        outgoing.append(_Outgoing(case, decision, self._request(case, decision, clerk)))
+                        outgoing.append(self._request(case, decision, clerk))
                 except RefusedError as refusal:
                     answers[decision.request] = {"outcome": "refused", "errors": error_views(refusal.errors)}
             if outgoing:
-                await self._send(outgoing, clerk)
+                await self._sender.send(outgoing)
         sent = [decision.request for _, decision in decisions if decision.request not in answers]
         await self._wait(sent, 0 if is_worker_away else self._patience)
         answers |= {request: self.outcome_of(request, clerk) for request in sent}
@@ -186,28 +159,6 @@ class Actions:
             raise RefusedError(_cause(OTHER_AMOUNTS))
         return previews
 
-    async def _send(self, outgoing: Sequence[_Outgoing], clerk: Clerk) -> None:
-        with kafka_errors():
-            async with asyncio.timeout(_SEND_SECONDS), self._connection.producer() as producer:
-                await asyncio.gather(*[await producer.send(*self._record(each.request)) for each in outgoing])
-
-        def note(db: sqlite3.Connection) -> None:
-            for case, decision, request in outgoing:
-                seen = f"{request.replays} {request.status}" if isinstance(request, ReplayRequest) else None
-                note_request(db, decision.request, case.target, decision.action, clerk.name, time.time(), seen)
-            note_stale(db)
-
-        await self._database.write(note)
-
-    def _record(self, request: Command | ReplayRequest) -> tuple[str, bytes, bytes, int | None]:
-        if isinstance(request, ReplayRequest):
-            return self._topics.replay, request.to_json(), request.uid.encode(), None
-        if not (keying := self._follower.keying):
-            raise FordoError("no `fordo worker --conversations` has run on these topics")
-        keys = keys_of(keying, self._settings)
-        key = keys.key(request.shop, request.conversation)
-        return self._topics.turns, request.to_json(), key, keys.partition(key)
-
     async def _wait(self, requests: list[str], patience: float) -> None:
         deadline = time.monotonic() + patience
         while requests and (left := deadline - time.monotonic()) > 0:
@@ -236,7 +187,7 @@ class Actions:
         entry = case.letter and letter_entry(self._db, case.letter)
         own = {"sent": sent, "data": sent[0] if sent else None, "queued": queued_for(self._db, case.target)}
         # Who was first, unless it was the customer.
-        deeds = [deed for deed in deeds_on(self._db, case.target) if deed["action"] != "sheet"]
+        deeds = deeds_on(self._db, case.target)
         is_by_person = not (case.is_of_conversation and case.event) or case.event.get("by")
         own |= {"last_deed": deeds[-1] if deeds and is_by_person else None}
         return {"outcome": outcome, "entry": entry, "stage": case.order and case.order["stage"]} | own

@@ -12,7 +12,7 @@ from pipeline.console.view.chats import chat_of
 from pipeline.console.view.database import unpack
 from pipeline.console.view.lists import letter_entry, order_entry
 from pipeline.console.view.requests import deeds_on, queued_for
-from pipeline.console.view.rows import is_of_conversation, origin_of
+from pipeline.console.view.rows import is_of_conversation, is_untracked, origin_of
 from pipeline.console.views import record_view, turn_views
 from pipeline.conversation.turns import Turn
 from pipeline.errors import FordoError
@@ -132,7 +132,8 @@ class Case:
             return ["correct", "paid", "cancel"] * (is_own and is_order and bool(of_letter)) + of_letter
         stage, event = self.order["stage"], self.event or {}
         if stage == "cancelled":
-            return ["hold", *of_letter]
+            # Only a person's cancellation can be called back.
+            return ["hold"] * bool(event.get("by")) + of_letter
         is_free = (event["booking"] or {}).get("status") in (None, "unknown")
         allowed = {
             "correct": is_own,
@@ -140,7 +141,7 @@ class Case:
             "paid": is_own,
             "hold": stage != "held",
             "book": is_free and has_courier,
-            "booked": is_free,
+            "booked": is_free or is_untracked(event),
             "cancel": True,
         }
         return [action for action, is_allowed in allowed.items() if is_allowed] + of_letter

@@ -1,10 +1,8 @@
 """The courier's sheet for the orders that a clerk has picked, made as `fordo export` makes it."""
 
 import base64
-import secrets
 import sqlite3
 import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
@@ -15,8 +13,11 @@ from pydantic import BaseModel, Field
 from pipeline.console.clerks import Clerk
 from pipeline.console.view.database import Database, seconds_of, unpack
 from pipeline.console.view.lists import MOST, OrderQuery, Selection
-from pipeline.console.view.requests import note_done, note_request
-from pipeline.console.view.rows import as_result, invoice_for
+from pipeline.console.view.requests import is_on_sheet, note_command, note_done, queued_for
+from pipeline.console.view.rows import as_result, invoice_for, is_untracked
+from pipeline.console.work.sender import Sender
+from pipeline.conversation.commands import Command
+from pipeline.conversation.records import subject_of
 from pipeline.errors import FordoError
 from pipeline.export.bookings import Bookings
 from pipeline.export.layouts import Layout
@@ -46,8 +47,13 @@ class SheetOrder(BaseModel, extra="forbid"):
     is_dry: bool = False
 
 
-async def make_sheet(database: Database, wanted: SheetOrder, clerk: Clerk, profiles: Profiles | None) -> Json:
-    """`left_out` names each order that has no row, and why. `file` is the sheet in base64."""
+async def make_sheet(
+    database: Database, sender: Sender, wanted: SheetOrder, clerk: Clerk, profiles: Profiles | None
+) -> Json:
+    """`left_out` names each order that has no row, and why. `file` is the sheet in base64.
+
+    Kafka has a record of each of its orders before it is handed out. Where no worker takes commands, only the view has.
+    """
     db = database.reading
     rows = {invoice: row for row in _picked(db, wanted, clerk) if (invoice := invoice_for(unpack(row["record"])))}
     causes = {invoice: cause for invoice, row in rows.items() if (cause := _cause(db, row, wanted))}
@@ -66,13 +72,15 @@ async def make_sheet(database: Database, wanted: SheetOrder, clerk: Clerk, profi
         if invoice not in invoices
     ]
     report = {"count": len(ready), "collect": sum(each.booking.amount or 0 for each in ready), "left_out": left_out}
+    report |= {"is_recorded": sender.has_conversations}
     if wanted.is_dry or not ready:
         return report
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"sheet.{wanted.suffix}")
         Layout(wanted.courier, wanted.store, profiles).write(path, ready, {})
         file = base64.b64encode(path.read_bytes()).decode()
-    await database.write(lambda own: _note(own, [rows[invoice]["name"] for invoice in invoices], clerk))
+    commands = [_command(rows[invoice], clerk) for invoice in invoices]
+    await (sender.send(commands) if sender.has_conversations else database.write(lambda own: _note(own, commands)))
     return report | {"file": file}
 
 
@@ -86,20 +94,24 @@ def _picked(db: sqlite3.Connection, wanted: SheetOrder, clerk: Clerk) -> list[sq
 
 
 def _cause(db: sqlite3.Connection, row: sqlite3.Row, wanted: SheetOrder) -> str | None:
-    if row["stage"] not in ("standing", "released"):
+    event, queued = unpack(row["record"]), queued_for(db, row["name"])
+    if row["stage"] in ("held", "cancelled"):
         return str(row["stage"])
-    if unpack(row["record"])["booking"]:
+    if event["booking"] and not is_untracked(event):
         return "booked"
-    requests = db.execute("SELECT action, outcome FROM requests WHERE target = ?", [row["name"]]).fetchall()
-    if any(each["outcome"] is None for each in requests):
+    if event["shipped"]:
+        return "shipped"
+    if queued and queued["action"] != "sheet":
         return "queued"
-    return "on_sheet" if not wanted.again and any(each["action"] == "sheet" for each in requests) else None
+    return "on_sheet" if not wanted.again and (event["booking"] or is_on_sheet(db, row["name"])) else None
 
 
 def _bookings(rows: Iterable[sqlite3.Row]) -> Bookings:
     bookings = Bookings()
     for row in rows:
-        bookings.add(orjson.dumps(as_result(unpack(row["record"]))), "the console's view", seconds_of(row["id"]))
+        # An export leaves out what is booked, but an earlier sheet's order may be wanted again.
+        order = as_result(unpack(row["record"])) | {"booking": None}
+        bookings.add(orjson.dumps(order), "the console's view", seconds_of(row["id"]))
     bookings.close()
     return bookings
 
@@ -110,7 +122,14 @@ def _with_same_phones(db: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> It
     return {each["id"]: each for row in rows for each in db.execute(query, [row["phone"], row["id"]])}.values()
 
 
-def _note(db: sqlite3.Connection, orders: list[str], clerk: Clerk) -> None:
-    for order in orders:
-        note_request(db, id := secrets.token_hex(8), order, "sheet", clerk.name, time.time())
-        note_done(db, id)
+def _command(row: sqlite3.Row, clerk: Clerk) -> Command:
+    event = unpack(row["record"])
+    shop, conversation = subject_of(event)
+    own: Json = {"order": row["name"], "revision": row["revision"], "values": event["data"]}
+    return Command(action="sheet", shop=shop, conversation=conversation, who=clerk.name, **own)
+
+
+def _note(db: sqlite3.Connection, commands: Iterable[Command]) -> None:
+    for command in commands:
+        note_command(db, command)
+        note_done(db, command.request)

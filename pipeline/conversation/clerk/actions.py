@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from pipeline.conversation.clerk.rulings import PAID, Overlay, overlaps
 from pipeline.conversation.commands import Command
+from pipeline.conversation.outbox.outbox import Outbox
 from pipeline.conversation.state import OrderState, Ruling
 from pipeline.conversation.telling import letter_uid
 from pipeline.errors import FordoError
@@ -17,7 +18,9 @@ RELEASES = ("release", "book", "booked")
 
 
 def is_current(order: OrderState, command: Command) -> bool:
-    """Whether the order is still as the person saw it."""
+    """Whether the order is still as the person saw it. Its first sheet is a fact, however late the news."""
+    if command.action == "sheet" and not order.is_with_courier:
+        return True
     letter = (letter_uid(order), order.is_dismissed) if order.letter else None
     is_same_letter = command.letter is None or letter == (command.letter, command.was_dismissed)
     return is_same_letter and command.revision in (None, order.revision)
@@ -47,6 +50,16 @@ def ruled(order: OrderState, command: Command, overlay: Overlay) -> OrderState:
         first = judgement.errors[0]
         raise FordoError(f"{first.field or 'the order'} is not settled: {first.message}")
     return replace(order, ruling=ruling, judgement=judgement)
+
+
+def put_on_sheet(order: OrderState, command: Command, outbox: Outbox) -> OrderState:
+    """Booked, and released as the sheet has it. So if the order differs from that, now or later, it gets a letter."""
+    teller = outbox.teller
+    if not order.is_with_courier:
+        order = outbox.note_booked(order, None)
+    if order.released is None and order.judgement.status == "standing" and not order.judgement.is_shipped:
+        order = teller.release(order)
+    return teller.tell(teller.event(replace(order, released=command.values), "booked"))
 
 
 def after_rereading(old: Ruling, new: Ruling, before: Overlay, after: Overlay) -> Ruling:

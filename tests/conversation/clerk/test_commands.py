@@ -193,3 +193,24 @@ def test_an_erasure_that_is_read_again_spares_the_next_order():
 )
 def test_what_is_no_whole_command_is_not_parsed(value):
     assert Command.parse(value) is None
+
+
+def test_a_sheet_releases_and_books_an_order_once_and_a_later_change_gets_a_letter():
+    desk = Desk(ORDER)
+    sheet = desk.command("sheet", values=desk.last.data)
+    assert [desk.step(sheet)[-1].outcome for _ in range(2)] == ["done", "stale"]
+    assert [event.event for event in events(desk.outputs)] == ["placed", "released", "booked"]
+    assert (desk.last.booking["status"], open_letters(desk.outputs)) == ("booked", [])
+    desk.hear("c change | *{v XL}")
+    assert desk.letter.reason == "after_release"
+    desk.do("sheet", values=desk.last.data)
+    assert (open_letters(desk.outputs), desk.released()) == ([], [sheet.values])
+
+
+@pytest.mark.parametrize(("turn", "releases"), [("c change | *{v XL}", 1), ("c cancel | cancel koren", 0)])
+def test_a_turn_that_comes_just_before_a_sheet_gets_a_letter(turn, releases):
+    desk = Desk(ORDER)
+    sheet = desk.command("sheet", values=desk.last.data)
+    desk.hear(turn, wait=0)
+    assert desk.step(sheet)[-1].outcome == "done"
+    assert (desk.letter.reason, len(desk.released())) == ("after_release", releases)

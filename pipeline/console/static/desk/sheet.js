@@ -96,7 +96,7 @@ export function sheetDialog(entries, shop = "", day) {
   );
 }
 
-function reportView({ count, collect, left_out: leftOut }, allow) {
+function reportView({ count, collect, left_out: leftOut, is_recorded: isRecorded }, allow) {
   const having = (cause) => leftOut.filter((each) => each.cause === cause);
   const causes = [...new Set(leftOut.map((each) => each.cause))].filter((cause) => cause !== "check");
   const doubt = ({ name, invoice, reasons }) => [
@@ -105,6 +105,7 @@ function reportView({ count, collect, left_out: leftOut }, allow) {
   ];
   return [
     h(`p.banner.${count ? "good" : "warn"}`, null, t("sheet_holds", { count, collect: taka(collect) })),
+    count > 0 && (isRecorded ? h("p.hint", null, t("sheet_books")) : h("p.banner.warn", null, t("sheet_unrecorded"))),
     leftOut.length > 0 && h("h3", null, t("left_out")),
     causes.map((cause) => h("p", null, t(`left_${cause}`, { count: having(cause).length }))),
     having("check").map((each) => h("div.beside", null, doubt(each))),
