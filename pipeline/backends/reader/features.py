@@ -32,9 +32,15 @@ class Features(NamedTuple):
     kind: int
 
 
+@lru_cache(maxsize=2)
+def _load_tokenizer(file: Path) -> SentencePieceProcessor:
+    """It is slow to load, and all of a process's encoders can share it."""
+    return SentencePieceProcessor(model_file=str(file))
+
+
 class Featuriser:
     def __init__(self, tokenizer: Path, sound_buckets: int) -> None:
-        self._tokenizer = SentencePieceProcessor(model_file=str(tokenizer))
+        self._tokenizer = _load_tokenizer(tokenizer)
         self._buckets = sound_buckets
         self.of = lru_cache(maxsize=50_000)(self._of)
 
