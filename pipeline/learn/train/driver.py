@@ -22,7 +22,15 @@ from pipeline.learn.train.calibration import Prediction, fit_calibration, least_
 from pipeline.learn.train.comparison import Tried, compare, describe, try_reader
 from pipeline.learn.train.generic.trainer import GenericTrainer
 from pipeline.learn.train.trainer import Trainer
-from pipeline.learn.train.training_set import Aligned, Target, TrainingSet, UnalignedError, distinct_examples, hold_back
+from pipeline.learn.train.training_set import (
+    Aligned,
+    Target,
+    TrainingSet,
+    UnalignedError,
+    distinct_examples,
+    hold_back,
+    set_corrections_apart,
+)
 from pipeline.records import Json
 from pipeline.task.definition import Task, load_task
 
@@ -64,18 +72,20 @@ def train_reader(task: Task, files: Sequence[Path], output: Path, options: Optio
     old = _old_reader(task, start, of_turns)
     if len(aligned) < (least := 1 if start and old else _LEAST_EXAMPLES):
         raise FordoError(f"only {len(aligned)} examples can be used, and training needs at least {least}")
-    taught, held_back = hold_back(aligned)
+    corrections, others = set_corrections_apart(aligned, continues=bool(start and old))
+    taught, held_back = hold_back(others)
+    taught += corrections
     _say(f"Teaching {len(taught)}, holding back {len(held_back)}, rehearsing {len(rehearsed)}.")
     tests = {
         name: labelled
         for name, own in (("held_back", held_back), ("shipped", shipped_held_back))
-        if (labelled := [replace(each.example, label=label) for each in own if (label := trainer.label_of(each))])
+        if (labelled := _labelled(trainer, own))
     }
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{output.name}-", dir=output.parent) as scratch:
             new = Path(scratch)
-            training_set = TrainingSet([each.target for each in taught], [each.target for each in rehearsed])
+            training_set = TrainingSet(*([each.target for each in own] for own in (taught, rehearsed, corrections)))
             trainer.train(training_set, options.steps, options.seed, new)
             examples = [example for each in tests.values() for example in each]
             before = load_config(old) if start and old else None
@@ -84,14 +94,20 @@ def train_reader(task: Task, files: Sequence[Path], output: Path, options: Optio
                 name: compare([*islice(tried, len(each))], try_reader(old, task, each) if old else None)
                 for name, each in tests.items()
             }
+            missed = _missed(new, task, _labelled(trainer, corrections))
             counts = {"taught": len(taught), "rehearsed": len(rehearsed), "left_out": left_out}
+            counts |= {"corrections": {"taught": len(corrections), "missed": missed}} if corrections else {}
             origins = Counter(example.origin for example, _ in aligned)
             readers = {"new": config.name, "old": old and load_config(old).name}
             _finish(new, output, {"task": task.id, **readers, "origins": origins, **counts, **comparisons})
     except OSError as error:
         raise FordoError(f"cannot write {output}: {error.strerror}") from None
+    if corrections:
+        note += f"\nCorrections that it now reads as corrected: {len(corrections) - len(missed)} of {len(corrections)}."
+        note += f" {REPORT_FILE} names the others." if missed else ""
     if "held_back" not in tests:
-        note += "\nThe examples are too few to hold any back, so nothing shows what the reader learnt from them."
+        cause = "Corrections are not held back" if corrections else "The examples are too few to hold any back"
+        note += f"\n{cause}, so nothing shows how the reader does on other messages like them."
     return "\n\n".join([*(describe(_TITLES[name], each) for name, each in comparisons.items()), note])
 
 
@@ -175,6 +191,15 @@ def _without(own: Sequence[Aligned[Target]], *shipped: list[Aligned[Target]]) ->
     """The user's answer to a message stands in for the shipped one, and no message is both taught and held back."""
     keys = {example.key for example, _ in own}
     return [[aligned for aligned in each if aligned.example.key not in keys] for each in shipped]
+
+
+def _labelled(trainer: Trainer[Target], aligned: Sequence[Aligned[Target]]) -> list[Example]:
+    return [replace(each.example, label=label) for each in aligned if (label := trainer.label_of(each))]
+
+
+def _missed(folder: Path, task: Task, examples: Sequence[Example]) -> list[str]:
+    tried = try_reader(folder, task, examples) if examples else []
+    return [example.place for example, each in zip(examples, tried, strict=True) if not each.right]
 
 
 def _named(folder: Path, task: Task) -> ReaderConfig:

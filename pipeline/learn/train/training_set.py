@@ -15,6 +15,7 @@ from pipeline.task.definition import Task
 _HELD_BACK_SHARE = 1 / 6
 _LEAST_HELD_BACK, _MOST_HELD_BACK, _MOST_CONVERSATIONS_HELD_BACK = 5, 900, 200
 _LEAST_OWN_SHARE = 0.3
+_CORRECTION_WEIGHT = 10
 
 # An example as its trainer needs it: with the places in its message that give the answer.
 Target = TypeVar("Target")
@@ -30,10 +31,20 @@ class Aligned(NamedTuple, Generic[Target]):
 
 
 class TrainingSet(NamedTuple, Generic[Target]):
-    """The user's examples, and the older ones that are rehearsed so that they are not forgotten."""
+    """The user's examples, and the older ones that are rehearsed so that they are not forgotten.
+
+    `corrections` are those of the user's that a person gave for a message that was missed.
+    """
 
     own: Sequence[Target]
     rehearsed: Sequence[Target]
+    corrections: Sequence[Target] = ()
+
+    def with_corrections_repeated(self) -> "TrainingSet[Target]":
+        """One example alone is fitted as noise. Many corrections weigh less each, so as not to drown the others."""
+        others = len(self.targets) - len(self.corrections)
+        weight = min(_CORRECTION_WEIGHT, max(others, _CORRECTION_WEIGHT) // max(len(self.corrections), 1))
+        return TrainingSet([*self.own, *[*self.corrections] * (weight - 1)], self.rehearsed)
 
     @property
     def targets(self) -> list[Target]:
@@ -79,6 +90,18 @@ def check_values(example: Example, task: Task) -> None:
             raise UnalignedError(f"the task {task.id.name} has no field `{name}`")
         if value is not None and not task.admits(task.root.properties[name], value):
             raise UnalignedError(f"`{name}` breaks the schema")
+
+
+def set_corrections_apart(
+    aligned: Sequence[Aligned[Target]], continues: bool
+) -> tuple[list[Aligned[Target]], list[Aligned[Target]]]:
+    """The corrections, which must be taught, and the examples that may be held back.
+
+    A new reader has no threshold yet. If most of its examples are people's, only they can set one.
+    """
+    corrections = [each for each in aligned if each.example.origin == "person"]
+    others = [each for each in aligned if each.example.origin != "person"]
+    return (corrections, others) if continues or len(corrections) <= len(others) else ([], [*aligned])
 
 
 def hold_back(aligned: Sequence[Aligned[Target]]) -> tuple[list[Aligned[Target]], list[Aligned[Target]]]:

@@ -93,6 +93,7 @@ class GenericTrainer:
         return DATA / str(name) if self._start else None
 
     def train(self, training_set: TrainingSet[AlignedExample], steps: int | None, seed: int, into: Path) -> None:
+        training_set = training_set.with_corrections_repeated()
         off_topic = _off_topic() if self._learns_off_topic else []
         config, rng = self._config(training_set, bool(off_topic)), random.Random(seed)
         augmenter = GenericAugmenter(self._slots, training_set.targets)

@@ -16,7 +16,14 @@ from pipeline.learn.train.comparison import Tried
 from pipeline.learn.train.driver import Options, _calibrated, train_reader
 from pipeline.learn.train.generic.augment import GenericAugmenter
 from pipeline.learn.train.generic.trainer import GenericTrainer
-from pipeline.learn.train.training_set import UnalignedError, distinct_examples, hold_back
+from pipeline.learn.train.training_set import (
+    Aligned,
+    TrainingSet,
+    UnalignedError,
+    distinct_examples,
+    hold_back,
+    set_corrections_apart,
+)
 from pipeline.task.definition import load_task, make_task
 from pipeline.text import find
 from tests.release.support import RELEASE
@@ -114,6 +121,44 @@ def test_continuing_learns_a_new_value_and_keeps_the_old_ones(booking_reader, tm
     train_reader(load_task(task), [save(*lines)], tmp_path / "new", Options(start=str(booking_reader[0])))
     read = answers(tmp_path / "new", "show me the menu", "Please cancel my reservation for tonight", task=task)
     assert read == [booking("", "menu")["expect"], booking("", "cancel", when="tonight")["expect"]]
+
+
+def test_one_correction_is_learnt(booking_reader, tmp_path, save):
+    text = Path("examples/booking/messages.txt").read_text().splitlines()[3]
+    correction = booking(text, "change", 7, "eider porer din", origin="person")
+    file = save(*map(json.loads, EXAMPLES.read_text().splitlines()[::6]), correction)
+    report = train_reader(BOOKING, [file], tmp_path / "new", Options(start=str(booking_reader[0])))
+    [old], [new] = (
+        Extractor(SCHEMA, f"reader:{folder}", min_confidence=0.85).extract([text])
+        for folder in (booking_reader[0], tmp_path / "new")
+    )
+    assert {code for code, _ in faults(old)} == {"unsure"}
+    assert new.data == correction["expect"]
+    assert "reads as corrected: 1 of 1." in report
+
+
+def test_no_correction_is_held_back_and_one_that_is_not_learnt_is_named(save, tmp_path):
+    file = save(*(booking(f"table for {count}", guests=count, origin="person") for count in range(2, 14)))
+    # No answer reaches the threshold that this precision sets.
+    report = train_reader(BOOKING, [file], tmp_path / "new", Options(start=str(RELEASE / "flat-reader"), precision=1))
+    saved = json.loads((tmp_path / "new/report.json").read_text())
+    assert (saved["taught"], saved["corrections"]["taught"], "held_back" in saved) == (12, 12, False)
+    assert f"{file}, line 1" in saved["corrections"]["missed"]
+    assert "report.json names the others" in report
+
+
+@pytest.mark.parametrize(("continues", "written", "apart"), [(True, 0, 9), (False, 9, 9), (False, 8, 0)])
+def test_a_new_reader_made_mostly_of_corrections_may_hold_some_back(continues, written, apart, save):
+    lines = [booking(f"table {at}", origin="person" if at < 9 else None) for at in range(9 + written)]
+    aligned = [Aligned(example, None) for example in distinct_examples([save(*lines)], BOOKING)]
+    assert set_corrections_apart(aligned, continues) == (aligned[:apart], aligned[apart:])
+
+
+@pytest.mark.parametrize(("corrections", "weight"), [(1, 10), (50, 4), (500, 1)])
+def test_many_corrections_weigh_less_each(corrections, weight):
+    given = TrainingSet([*range(corrections + 200)], [], [*range(corrections)])
+    own = given.with_corrections_repeated().own
+    assert (own.count(0), own.count(corrections)) == (weight, 1)
 
 
 def test_a_reader_that_got_worse_is_reported(booking_reader, tmp_path, save):
