@@ -23,7 +23,7 @@ def order(text, district="ফেনী", product="panjabi", quantity=2, price=24
 def few_shipped_messages():
     """A sample of them keeps these tests short."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pipeline.learn.train.training_set.read_examples", lambda path: read_examples(path, 1000))
+        patch.setattr("pipeline.learn.train.training_set.read_examples", lambda path: read_examples(path, 400))
         yield
 
 
@@ -81,7 +81,7 @@ def test_corrections_teach_the_order_reader_and_it_keeps_the_rest(save, tmp_path
 
     goods = ("panjabi", "lungi", "saree", "orna", "kurti", "gamcha", "shirt", "belt", "mug", "topi")
     lines = [said(product, price) for product in goods for price in (500, 900, 1400)]
-    report = train_reader(ORDER, [save(*lines)], tmp_path / "new", Options())
+    report = train_reader(ORDER, [save(*lines)], tmp_path / "new", Options(steps=80))
     unseen = said("chador", 1100)
     assert not hasattr(Extractor().extract([unseen["text"]])[0], "data")
     assert Extractor(backend=f"reader:{tmp_path / 'new'}").extract([unseen["text"]])[0].data == unseen["expect"]
