@@ -52,7 +52,7 @@ def find(text: str) -> Findings:
     for finder in _FINDERS:
         if found := list(finder(normal, free)):
             owners |= {offset: item for item in found for offset in range(item.span.start, item.span.end)}
-            free = [token._replace(text="|") if normal.starts[token.start] in owners else token for token in free]
+            free = [Token("|", each.start, each.end) if normal.starts[each.start] in owners else each for each in free]
     words = tuple(_words(normal, tokens, owners))
     return Findings(
         text,
