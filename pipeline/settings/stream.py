@@ -79,7 +79,7 @@ class WorkerSettings(BaseModel):
         description="How long an idle conversation is kept, and new topics' turns and events.",
     )
     batch_size: int = Field(default=128, ge=1, le=10_000, description="The most messages that the model gets at once.")
-    batch_wait_ms: int = Field(default=100, ge=10, le=5_000, description="How long a batch that is not full gathers.")
+    batch_wait_ms: int = Field(default=25, ge=10, le=5_000, description="How long a batch that is not full gathers.")
     session_timeout: float = Field(default=10, ge=1, description="Seconds until a silent worker loses its partitions.")
     model_timeout: float = Field(default=120, gt=0, description="Seconds until a model that is stuck is restarted.")
     stall_timeout: float = Field(default=120, gt=0, description="Seconds of lag with no progress until /healthz fails.")

@@ -10,7 +10,7 @@ from pipeline.backends.reader.order.encoder import Encoder, Scores
 from pipeline.backends.reader.order.passages import Passage, within_reach
 from pipeline.backends.reader.stages import ahead, in_groups
 
-_GROUP = 16
+_GROUP = 32
 
 
 class Cascade:

@@ -15,7 +15,7 @@ from pipeline.backends.reader.stages import in_groups
 
 # A group's windows pass a layer one after another, while its weights are in the processor's cache. The first groups
 # are small, so that a short batch has work for every thread.
-_FIRST_GROUPS, _GROUP = (4, 4, 4, 4, 8, 8), 16
+_FIRST_GROUPS, _GROUP = (4, 4, 8), 16
 _MAX_THREADS = 8
 _SLOWER_FUSIONS = ("SkipLayerNormFusion",)
 

@@ -13,7 +13,7 @@ def test_the_reader_of_turns_keeps_its_accuracy():
     done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     [report] = json.loads(done.stdout)["configurations"].values()
     figures = {name: figure["value"] for name, figure in report["figures"].items()}
-    assert figures["yield"] >= 0.69
+    assert figures["yield"] >= 0.78
     assert figures["precision"] >= 0.95
     assert figures["dropped"] <= 0.02
     assert figures["noise"] <= 0.1
