@@ -67,6 +67,9 @@ def _without_finished(state: ConversationState, profile: Profile | None) -> Conv
 def _without_oldest(state: ConversationState, profile: Profile | None) -> tuple[Turn, ...]:
     turns, gist = state.turns, _gist(track_best(state.turns, profile))
     needed = {*(order.opening for order in state.orders), *_cited(state.orders)}
+    # What was done in an order that waits for a person is seldom spare, and to find out costs a new tracking.
+    last = max((at for at, turn in enumerate(turns) if any(turn.id == o.opening for o in state.orders)), default=0)
+    needed |= {turn.id for turn in turns[:last] if _has_label(turn)}
     old = [turn for turn in turns[:-_RECENT] if turn.id not in needed]
     for turn in filter(_is_chatter, old):
         turns = _without(turns, [turn]) if is_over_limit(turns, _KEPT_SHARE) else turns
@@ -102,8 +105,11 @@ def names_charge(turn: Turn) -> bool:
 
 
 def _is_chatter(turn: Turn) -> bool:
-    says = any(best.marks or any(value != "plain" for _, value in best.labels) for best in turn.readings[:1])
-    return not says and not turn.attachment
+    return not (turn.attachment or _has_label(turn) or any(best.marks for best in turn.readings[:1]))
+
+
+def _has_label(turn: Turn) -> bool:
+    return any(value != "plain" for best in turn.readings[:1] for _, value in best.labels)
 
 
 def _gist(orders: Sequence[Order]) -> list[object]:

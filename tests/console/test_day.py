@@ -1,16 +1,16 @@
 """A clerk's day with conversations: in headless Chromium, against a real broker and worker."""
 
 import csv
+import os
 import re
-import secrets
 import shutil
+import subprocess
+import sys
 
 import orjson
 import pytest
 from playwright.sync_api import expect
-from typer.testing import CliRunner
 
-from pipeline.cli.app import app
 from pipeline.console.page import STATIC
 from pipeline.conversation.commands import Command
 from pipeline.rules.money.own_bill import OTHER_AMOUNTS
@@ -321,7 +321,7 @@ def test_the_worker_refuses_amounts_that_a_console_with_another_profile_has_show
 
 
 def test_an_erased_customer_leaves_the_file_and_a_view_built_anew_is_the_same(shop, console):
-    word = f"secret{secrets.token_hex(3)}"
+    word = "quetzalia"
     order = place(shop, console, "erased", "other", ORDER.replace("Rumi", word))
     [turn] = shop.say("c | bhul thikana", "erased", shop="other")
     eventually(lambda: console.api(f"orders?search=thikana+{word}", token=SHARED)["total"])
@@ -360,7 +360,9 @@ def test_an_erased_customer_leaves_the_file_and_a_view_built_anew_is_the_same(sh
 
     # Only the clerk gave this phone, so the letter is found through its order.
     assert console.api("letters?status=all&search=zorawar", token=SHARED)["total"] == 1
-    CliRunner().invoke(app, ["forget", "--phone", "01900000223", "--yes"], env=shop.environment())
+    # In a process of its own, since the browser's event loop runs in this thread.
+    command = [sys.executable, "-m", "pipeline", "forget", "--phone", "01900000223", "--yes"]
+    subprocess.run(command, env=os.environ | shop.environment(), check=True)
     eventually(
         lambda: (
             not any(

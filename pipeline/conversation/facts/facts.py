@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -88,6 +88,7 @@ class Facts:
     sender_phone: str | None = None
     doubts: Mapping[int, float] = field(default_factory=dict)
     is_past: bool = False
+    _amounts: dict[str, list[Figure]] = field(default_factory=dict, init=False)
 
     @property
     def labels(self) -> Mapping[str, str]:
@@ -116,7 +117,9 @@ class Facts:
 
     def amounts(self, role: str) -> list[Figure]:
         """A share, such as 10%, is below 1."""
-        return [figure for mark in self._marks.get(role, ()) if (figure := self._amount(mark))]
+        if role not in self._amounts:
+            self._amounts[role] = [*filter(None, map(self._amount, self._marks.get(role, ())))]
+        return self._amounts[role]
 
     def has(self, *roles: str) -> bool:
         return not self._marks.keys().isdisjoint(roles)
@@ -253,13 +256,13 @@ class Facts:
         pointer = self.reading.words(product) if product and product.role == "pointer" else ()
         product = None if pointer else product
         words = [word for word in self.reading.words(product) if word.text[0].isalnum()] if product else []
-        colours = {word: variant for word in words if (variant := self._word_variant(word)).kind == "colour"}
+        colours = [word for word in words if _kind_and_key(self._typed(word))[0] == "colour"]
         asked = [*filter(None, map(self._count, self._counts(having("mentioned_count"))))]
         return Mention(
             name=product and self._span(product),
             role=product.role if product else "",
             words=tuple(word.text for word in words if word not in colours or len(colours) == len(words)),
-            colours=tuple(colours.values()) if len(colours) < len(words) else (),
+            colours=tuple(map(self._word_variant, colours)) if len(colours) < len(words) else (),
             entries=tuple(self._entries(self._counts(having("count")), having("variant"))),
             listed=tuple(self._variants(having("mentioned_variant"))),
             asked_count=asked[-1] if asked else None,
@@ -353,6 +356,9 @@ class Facts:
     def _variants(self, marks: list[Mark]) -> list[Variant]:
         return [variant for mark in marks if (variant := _variant(self._span(mark))).key]
 
+    def _typed(self, word: Word) -> str:
+        return self.reading.findings.text[word.start : word.end]
+
     def _word_variant(self, word: Word) -> Variant:
         return _variant(self.in_turn(self.reading.findings.span(word, word)))
 
@@ -362,6 +368,11 @@ def _is_and(word: Word) -> bool:
 
 
 def _variant(span: TurnSpan) -> Variant:
-    terms = frozenset(forms[-1] for forms in read_terms(span.text))
+    return Variant(span, *_kind_and_key(span.text))
+
+
+@lru_cache(maxsize=30_000)
+def _kind_and_key(text: str) -> tuple[str, frozenset[Term]]:
+    terms = frozenset(forms[-1] for forms in read_terms(text))
     kinds = {"size" if term.kind == "number" else term.kind for term in terms}
-    return Variant(span, next((kind for kind in ("weight", "size", "colour") if kind in kinds), "other"), terms)
+    return next((kind for kind in ("weight", "size", "colour") if kind in kinds), "other"), terms

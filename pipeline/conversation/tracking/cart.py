@@ -1,7 +1,7 @@
 """What the customer has chosen so far."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pipeline.conversation.facts.facts import Entry, Facts, Mention, Variant
 from pipeline.conversation.facts.likeness import is_same_kind, is_same_variant
@@ -52,7 +52,7 @@ class Cart:
         return list(dict.fromkeys(offer for item in self.items for offer in item.offers))
 
     def snapshot(self) -> list[Item]:
-        return [replace(item, variants=[*item.variants]) for item in self.items]
+        return [Item(item.offers, item.count, [*item.variants], item.dropped) for item in self.items]
 
     def hear_customer(self, turn: Facts, linked: Linked, discussion: Discussion, before: list[Offer]) -> bool:
         """Whether the turn chose or changed anything. `before` is what was under discussion until this turn."""

@@ -19,6 +19,8 @@ from pipeline.rules.reading import NO_ROLE
 # The network is surer than it is right.
 _TEMPERATURE = 1.5
 _LEAST_CHANCE = 0.06
+# What is this likely leaves no rival the least chance, even once softened.
+_BEYOND_DOUBT = 0.998
 _CHARGES = ("delivery", "prepaid_delivery", "city_delivery", "suburb_delivery", "outside_delivery", "unit_delivery")
 _FAMILIES = (
     ("item", "mentioned_item", "dropped_item"),
@@ -35,12 +37,17 @@ def taggings(scores: Scores, config: ReaderConfig) -> tuple[Tagging, list[Altern
     kin = _kin(config.roles)
     leading = (scores.roles @ kin).argmax(axis=1).tolist()
     pieces = list(_pieces([_family(config.roles[at]) for at in leading], scores.begins))
-    roles, chances = [NO_ROLE] * len(leading), _softened(scores.roles)
+    roles = [NO_ROLE] * len(leading)
     for piece in pieces:
         own = scores.roles[piece.start : piece.stop].sum(axis=0) * kin[leading[piece.start]]
         roles[piece.start : piece.stop] = [config.roles[own.argmax()]] * len(piece)
     labels = {name: config.labels[name][each.argmax()] for name, each in scores.labels.items()}
-    best, families = Tagging(roles, (scores.begins > 0.5).tolist(), labels), chances @ kin
+    best = Tagging(roles, (scores.begins > 0.5).tolist(), labels)
+    is_one_role_each = [config.roles[at] for at in scores.roles.argmax(axis=1).tolist()] == roles
+    if is_one_role_each and scores.is_surer_than(_BEYOND_DOUBT):
+        return best, sorted(_other_cuts(scores.begins, best), key=lambda other: -other.chance)
+    chances = _softened(scores.roles)
+    families = chances @ kin
     others = [
         *(other for piece in pieces for other in _other_roles(piece, chances, config.roles, best)),
         *(other for piece in pieces for other in _other_edges(piece, families, config.roles, best)),

@@ -54,7 +54,7 @@ def test_a_higher_threshold_turns_the_same_answer_into_unsure(orders):
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
-    [("reader.json", b'{"format": 2}', "format"), ("weights.npz", b"not weights", "cannot read weights.npz")],
+    [("reader.json", b'{"format": 3}', "format"), ("weights.npz", b"not weights", "cannot read weights.npz")],
 )
 def test_a_broken_or_newer_reader_is_refused_by_name(tmp_path, name, content, cause):
     (tmp_path / "reader.json").write_bytes((FOLDER / "reader.json").read_bytes())
