@@ -13,7 +13,7 @@ from pipeline.inputs.chats.turns import time_of
 from pipeline.messages import Message
 from pipeline.records import DeadLetter
 
-_BATCH = 64
+_BATCH = 256
 
 
 def records_of(turns: Sequence[Message], reader: ConversationReader) -> Iterator[OrderEvent | DeadLetter]:

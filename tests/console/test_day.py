@@ -1,11 +1,8 @@
 """A clerk's day with conversations: in headless Chromium, against a real broker and worker."""
 
 import csv
-import os
 import re
 import shutil
-import subprocess
-import sys
 
 import orjson
 import pytest
@@ -361,8 +358,7 @@ def test_an_erased_customer_leaves_the_file_and_a_view_built_anew_is_the_same(sh
     # Only the clerk gave this phone, so the letter is found through its order.
     assert console.api("letters?status=all&search=zorawar", token=SHARED)["total"] == 1
     # In a process of its own, since the browser's event loop runs in this thread.
-    command = [sys.executable, "-m", "pipeline", "forget", "--phone", "01900000223", "--yes"]
-    subprocess.run(command, env=os.environ | shop.environment(), check=True)
+    shop.fordo("forget", "--phone", "01900000223", "--yes")
     eventually(
         lambda: (
             not any(
