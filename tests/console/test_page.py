@@ -143,6 +143,15 @@ def test_of_clerks_who_send_at_once_from_two_consoles_one_wins(open_shop, consol
     assert order["data"]["district"] == districts[outcomes.index("result")]
 
 
+def test_a_preview_that_arrives_after_the_send_is_refused_cleanly(open_shop, console):
+    letter = marked_letter(open_shop, "late", "{i panjabi} {q 2ta} {a Feni}", "order")
+    preview = f"/api/letters/{letter['uid']}/preview"
+    eventually(lambda: console.request(preview, {}).status == 200)
+    form = {"district": "Feni", "product": "panjabi", "quantity": "1", "cod": True}
+    console.decide(letter, "correct", form=form, bill={"total": "900"})
+    eventually(lambda: console.request(preview, {}).status == 404)
+
+
 def test_a_customers_text_is_never_markup(open_shop, console, visit):
     text = f"{MARKUP} {NO_DISTRICT}"
     letter = new_letter(open_shop, MARKUP, text, meta={MARKUP: MARKUP})

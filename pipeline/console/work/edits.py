@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from pipeline.console.views import error_views
 from pipeline.console.work.bills import LiveBill, TypedBill, amounts_by_name
-from pipeline.console.work.cases import Case
+from pipeline.console.work.cases import Case, NoSuchCaseError
 from pipeline.console.work.forms import amount_names, changes
 from pipeline.conversation.clerk.amending import Amender
 from pipeline.errors import FordoError
@@ -79,6 +79,8 @@ class Editor:
 
     def preview(self, case: Case, edit: Edit) -> list[Preview]:
         """One for each order that the edit gives."""
+        if not case.is_of_conversation and "original" not in case.record:  # a preview may arrive just after the send
+            raise NoSuchCaseError("the message has its result, and no letter to edit")
         if not (edit.further and edit.bill and self.task.rules == "order"):
             if edit.further:
                 raise FordoError("only a message of the task order can be split")
