@@ -1,4 +1,4 @@
-"""Tracks a conversation onward from where it was last tracked, so that a turn costs the same however many came before.
+"""Tracks a conversation onward from where it was last tracked, so that earlier turns are not tracked again.
 
 What is kept here only saves time: the same turns give the same purchases without it.
 """

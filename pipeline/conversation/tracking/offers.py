@@ -41,6 +41,10 @@ class Offer:
     def names(self) -> list[Mention]:
         return [*self.shop_names, *self.customer_names]
 
+    @property
+    def all_prices(self) -> list[Price]:
+        return [price for each in self.prices for price in each]
+
     def ranked_names(self) -> list[Mention]:
         """The shop's name with its price is the fullest, unless the reader is surer of another, or one holds it."""
 
@@ -134,7 +138,7 @@ class Discussion:
             elif not mention.name:
                 linked.append((mention, self._unnamed_offers(mention, turn, ordered)))
         for mention, own in linked:
-            known = [{price.amount.value for each in offer.prices for price in each} for offer in own]
+            known = [{price.amount.value for price in offer.all_prices} for offer in own]
             _learn(mention, own, is_summary=turn.act == "confirm" or (turn.act == "plain" and bool(ordered)))
             for offer, amounts in zip(own, known, strict=True):
                 if "?" in turn.reading.findings.text:  # "2 box dibo?"

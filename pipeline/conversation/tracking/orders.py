@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from pipeline.conversation.facts.facts import Price, TurnSpan, Variant
+from pipeline.conversation.facts.facts import TurnSpan, Variant
 from pipeline.conversation.facts.likeness import is_same_kind, is_same_variant
 from pipeline.conversation.tracking.cart import Item
 from pipeline.conversation.tracking.pricing import Pick, Priced, is_current, price_purchase
@@ -196,17 +196,14 @@ def _item_risks(items: Sequence[Item], picks: Sequence[Pick]) -> Iterator[str]:
             yield "count_only_asked"
         if any(not any(is_same_kind(old, new) for new in pick.variants) for old in item.dropped):
             yield "variant_only_dropped"
-        if any(old.kind == "weight" for old in item.dropped) and not any(p.variants for p in _prices_of(pick)):
+        prices = pick.offer.all_prices if pick.offer else []
+        if any(old.kind == "weight" for old in item.dropped) and not any(price.variants for price in prices):
             yield "other_pack"
         yield from pick.offer.risks if pick.offer else ()
         if pick.offer and len({variant.key for variant in pick.offer.listed}) > 1 and not pick.variants:
             yield "variant_unchosen"
         if pick.offer and len(pick.offer.names) == 1 and not pick.offer.is_answered and items[1:]:
             yield "item_unanswered"
-
-
-def _prices_of(pick: Pick) -> list[Price]:
-    return [price for prices in pick.offer.prices for price in prices] if pick.offer else []
 
 
 def _lacks_size(pick: Pick) -> bool:

@@ -222,21 +222,21 @@ def _prices(offer: Offer, variants: Sequence[Variant], count: Figure) -> list[Pr
         each = [price for price in fitting if not price.is_whole]
         if fitting:
             return list({p.amount.value: p for p in for_pack or for_count or for_variant or each or fitting}.values())
-    only = {price.amount.value: price for prices in offer.prices for price in prices}
+    only = {price.amount.value: price for price in offer.all_prices}
     is_by_weight = any(variant.kind == "weight" for variant in variants)
     return [p for p in only.values() if len(only) == 1 and not p.is_whole and not is_by_weight]
 
 
 def _other_prices(offer: Offer, prices: Sequence[Price], count: Figure) -> Iterator[Price]:
     """A bundle's for a multiple of its count, and a bare one for each dozen where dozens are counted."""
-    bundles = (price for each in offer.prices for price in each if price.is_whole and price.count)
+    bundles = (price for price in offer.all_prices if price.is_whole and price.count)
     yield from (price for price in bundles if price not in prices and _fits(price, (), count))
     if size := _group_counted(count):
         yield from (replace(price, per=size) for price in prices if price.per == 1 and not price.is_whole)
 
 
 def _may_be_by_group(pick: Pick) -> bool:
-    prices = [price for each in pick.offer.prices for price in each] if pick.offer else []
+    prices = pick.offer.all_prices if pick.offer else []
     return bool(pick.line.count and _group_counted(pick.line.count) and all(price.per == 1 for price in prices))
 
 
@@ -301,7 +301,7 @@ def _count(item: Item) -> Fraction:
 
 
 def _is_priced_apart(item: Item, variant: Variant) -> bool:
-    prices = [price for offer in item.offers for each in offer.prices for price in each]
+    prices = [price for offer in item.offers for price in offer.all_prices]
     amounts = {price.amount.value for price in prices if any(own.kind == variant.kind for own in price.variants)}
     return len(amounts) > 1 or variant.kind == "weight"
 
